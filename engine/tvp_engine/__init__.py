@@ -1,0 +1,1 @@
+"""The loop, its libraries, the sandbox and the model providers."""

@@ -1,0 +1,1 @@
+"""Photos, networks and geometry: the base tools."""

@@ -1,0 +1,11 @@
+"""Names for the array types that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+Arrays = dict[str, NDArray[Any]]

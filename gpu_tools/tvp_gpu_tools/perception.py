@@ -1,0 +1,64 @@
+"""What the networks see in a photo. The worker is asked only for what the cache lacks."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from tvp_gpu_tools.arrays import Arrays, Floats, Mask
+from tvp_gpu_tools.cache import Cache
+from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.photo import Photo
+from tvp_gpu_tools.worker_process import WorkerProcess
+
+
+class Eyes(Protocol):
+    """All that geometry needs from the networks, in the photo's working pixels."""
+
+    def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
+        """Every proposed xyxy box, and its score (0 to 1) for each label."""
+
+    def mask(self, photo: Photo, box_xyxy: Floats) -> Mask: ...
+
+    def depth_m(self, photo: Photo) -> Floats: ...
+
+
+class Perception:
+    def __init__(self, networks: Networks, cache_folder: Path) -> None:
+        self.worker = WorkerProcess(networks)
+        self._networks = networks
+        self._cache = Cache(cache_folder, networks.cache_mb * 10**6)
+
+    def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
+        detector = self._networks.detector
+        seen = self._see(photo, detector, "encode_for_detection")
+        prompts = [f"a photo of a {label}" for label in labels]
+        text = self._once("text", (detector, prompts), "encode_labels", prompts)["embeddings"]
+        logits = (seen["embeddings"].astype(np.float32) @ text.T + seen["shift"][:, None]) * seen["scale"][:, None]
+        return np.clip(seen["boxes_xyxy"], 0, photo.size * 2), expit(logits)
+
+    def mask(self, photo: Photo, box_xyxy: Floats) -> Mask:
+        segmenter, box = self._networks.segmenter, np.round(box_xyxy)
+
+        def segment() -> Arrays:
+            encoded = self._see(photo, segmenter, "encode_for_masks")
+            found: Arrays = self.worker.call("segment", encoded, box / (photo.size * 2))
+            return found
+
+        logits = self._cache.get(photo.digest, (segmenter, self._networks.precision, box.tolist()), segment)["logits"]
+        return cv2.resize(logits.astype(np.float32), photo.size) > 0
+
+    def depth_m(self, photo: Photo) -> Floats:
+        depth = self._see(photo, self._networks.depth_model, "estimate_depth")["depth_m"]
+        return np.asarray(cv2.resize(depth, photo.size), np.float32)
+
+    def embed(self, text: str) -> Floats:
+        return self._once("text", (self._networks.embedder, text), "embed", text)["embedding"]
+
+    def _see(self, photo: Photo, model: str, task: str) -> Arrays:
+        return self._once(photo.digest, model, task, photo.pixels)
+
+    def _once(self, owner: str, key: object, task: str, argument: Any) -> Arrays:
+        return self._cache.get(owner, (task, key, self._networks.precision), lambda: self.worker.call(task, argument))

@@ -1,0 +1,109 @@
+"""Opening a photo: upright, in sRGB, at working size, with no metadata but its geometry."""
+
+import hashlib
+import io
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from tvp_gpu_tools import exif
+from tvp_gpu_tools.arrays import Pixels
+from tvp_gpu_tools.errors import UserError
+
+pillow_heif.register_heif_opener()
+
+# Small enough that no provider shrinks it again, which would shift the pixels that its model names.
+WORKING_AREA_PX = 1024 * 768
+WORKING_SIDE_PX = 1536
+MIN_SIDE_PX = 16
+FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "GIF", "BMP")
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    pixels: Pixels
+    full_size: tuple[int, int]
+    exif_focal_px: float | None = None
+    accelerometer_up: tuple[float, float, float] | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the working copy, in whose pixels all geometry is done."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.size).encode() + self.pixels.tobytes()).hexdigest()[:32]
+
+
+def open_photo(source: str | Path) -> Photo:
+    path = existing_file(source, "a photo")
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            return _working_copy(image)
+    except Image.DecompressionBombError:
+        megapixels = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise UserError("limit", f"{path} has more than {megapixels} megapixels; save a smaller copy.") from None
+    except PermissionError:
+        raise UserError("bad_image", f"{path} may not be read; copy it to a folder of your own.") from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise UserError(
+            "bad_image", f"{path} is not an image, or is damaged; give a JPEG, PNG, HEIC, AVIF, WebP or TIFF photo."
+        ) from None
+
+
+def existing_file(source: str | Path, what: str) -> Path:
+    try:
+        path = Path(source).expanduser().resolve()
+        if path.is_file():
+            return path
+    except (OSError, ValueError, RuntimeError):
+        pass
+    raise UserError(
+        "not_found", f"There is no file at '{str(source)[:300]}'; give the full path of {what} on this computer."
+    )
+
+
+def jpeg(pixels: Pixels) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def _working_copy(image: Image.Image) -> Photo:
+    width, height = image.size
+    scale = min(1.0, math.sqrt(WORKING_AREA_PX / (width * height)), WORKING_SIDE_PX / max(width, height))
+    size = round(width * scale), round(height * scale)
+    if min(size) < MIN_SIDE_PX:
+        raise UserError("bad_image", f"A {width} x {height} picture is too small or narrow; give the whole photo.")
+    tags = image.getexif()
+    focal, up = exif.focal_per_diagonal(tags), exif.accelerometer_up(tags)
+    if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF":  # Pillow turns a TIFF itself.
+        width, height = height, width
+    image.draft(None, size)
+    size = round(width * scale), round(height * scale)
+    pixels = np.asarray(_srgb(ImageOps.exif_transpose(image), size))
+    return Photo(pixels, (width, height), focal and focal * math.hypot(*size), up)
+
+
+def _srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # Converting would clip 16-bit grey, not scale it.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode not in ("RGB", "CMYK"):
+        image = image.convert("RGB")
+    image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+    if profile:
+        try:
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # Viewers ignore a profile that does not match the pixels too.
+    return image.convert("RGB")

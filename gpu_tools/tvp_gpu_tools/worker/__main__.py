@@ -1,0 +1,58 @@
+"""Answers pickled requests on the standard streams, and exits the moment its parent is gone."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import traceback
+from typing import Any
+
+from tvp_gpu_tools import progress
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.networks import Networks
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Libraries print and read at will, so the pipes move off the standard descriptors.
+    inbound, outbound = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.Queue[tuple[str, tuple[Any, ...]]] = queue.Queue()
+    sending = threading.Lock()
+
+    def receive() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(inbound))
+        finally:
+            os._exit(0)
+
+    def send(kind: str, value: object) -> None:
+        with sending:
+            pickle.dump((kind, value), outbound)
+            outbound.flush()
+
+    threading.Thread(target=receive, daemon=True).start()
+    from tvp_gpu_tools.worker.tasks import Tasks
+
+    tasks = Tasks(Networks.model_validate_json(sys.argv[1]))
+    with progress.listening(lambda message: send("progress", message)):
+        while True:
+            task, arguments = requests.get()
+            try:
+                answer = getattr(tasks, task)(*arguments)
+            except UserError as error:
+                answer = error
+            except Exception as error:
+                traceback.print_exc()
+                cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+                answer = UserError(
+                    "worker_error", f"A network failed ({cause}); check the model settings, or set TVP_DEVICE=cpu."
+                )
+            send("answer", answer)
+
+
+main()

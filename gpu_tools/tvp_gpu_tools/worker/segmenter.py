@@ -1,0 +1,37 @@
+"""SAM 2 in two halves, so that a photo is encoded once for any number of boxes."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import Sam2Model
+
+from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
+from tvp_gpu_tools.worker.device import Placement, to_array
+from tvp_gpu_tools.worker.weights import preprocessing
+
+
+class Segmenter:
+    def __init__(self, folder: Path, placement: Placement) -> None:
+        self._placement = placement
+        self._preprocessing = preprocessing(folder)
+        self._model = Sam2Model.from_pretrained(folder, dtype=torch.float32).to(placement.device)
+        self._model.vision_encoder.to(placement.dtype)
+        # The decoder is cheap, and its box prompts need full precision.
+        for convolution in (self._model.mask_decoder.conv_s0, self._model.mask_decoder.conv_s1):
+            convolution.to(placement.dtype)
+        self._side = self._model.config.prompt_encoder_config.image_size
+
+    def encode_photo(self, pixels: Pixels) -> Arrays:
+        batch = self._placement.picture(pixels, (self._side, self._side), self._preprocessing)
+        levels = self._model.get_image_embeddings(batch)
+        return {str(level): to_array(features, np.float16) for level, features in enumerate(levels)}
+
+    def segment(self, encoded: Arrays, box_fraction: Floats) -> Arrays:
+        device = self._placement.device
+        output = self._model(
+            image_embeddings=[torch.tensor(encoded[level], device=device).float() for level in sorted(encoded)],
+            input_boxes=torch.tensor(box_fraction * self._side, dtype=torch.float32, device=device)[None, None],
+            multimask_output=False,
+        )
+        return {"logits": to_array(output.pred_masks[0, 0, 0], np.float16)}

@@ -1,0 +1,77 @@
+"""What the worker can be asked to do. Each network loads when it is first needed."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+
+from tvp_gpu_tools import progress
+from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
+from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.worker import device
+from tvp_gpu_tools.worker.chat import Chat
+from tvp_gpu_tools.worker.depth import DepthEstimator
+from tvp_gpu_tools.worker.detector import Detector
+from tvp_gpu_tools.worker.segmenter import Segmenter
+from tvp_gpu_tools.worker.weights import fetch
+
+
+class Tasks:
+    def __init__(self, networks: Networks) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        torch.set_grad_enabled(False)
+        self._networks = networks
+        self._chats: dict[str, Chat] = {}
+
+    def encode_for_detection(self, pixels: Pixels) -> Arrays:
+        detector = self._detector
+        progress.report("Looking for objects")
+        return detector.encode_photo(pixels)
+
+    def encode_labels(self, labels: list[str]) -> Arrays:
+        return self._detector.encode_labels(labels)
+
+    def encode_for_masks(self, pixels: Pixels) -> Arrays:
+        segmenter = self._segmenter
+        progress.report("Tracing outlines")
+        return segmenter.encode_photo(pixels)
+
+    def segment(self, encoded: Arrays, box_fraction: Floats) -> Arrays:
+        return self._segmenter.segment(encoded, box_fraction)
+
+    def estimate_depth(self, pixels: Pixels) -> Arrays:
+        estimator = self._depth_estimator
+        progress.report("Estimating depth")
+        return estimator.estimate(pixels)
+
+    def embed(self, text: str) -> Arrays:
+        return {"embedding": self._embedder.encode(text, normalize_embeddings=True, show_progress_bar=False)}
+
+    def generate(self, model: str, *request: Any) -> tuple[str, int, int]:
+        if model not in self._chats:
+            self._chats[model] = Chat(fetch(model), self._placement)
+        return self._chats[model].generate(*request)
+
+    @cached_property
+    def _placement(self) -> device.Placement:
+        return device.choose(self._networks)
+
+    @cached_property
+    def _detector(self) -> Detector:
+        return Detector(fetch(self._networks.detector), self._placement)
+
+    @cached_property
+    def _segmenter(self) -> Segmenter:
+        return Segmenter(fetch(self._networks.segmenter), self._placement)
+
+    @cached_property
+    def _depth_estimator(self) -> DepthEstimator:
+        return DepthEstimator(fetch(self._networks.depth_model), self._placement)
+
+    @cached_property
+    def _embedder(self) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        return SentenceTransformer(str(fetch(self._networks.embedder)), device=str(self._placement.device))

@@ -1,0 +1,60 @@
+"""Finding a model's files, and downloading them the first time."""
+
+import contextvars
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import LocalEntryNotFoundError
+from tqdm import tqdm
+
+from tvp_gpu_tools import progress
+from tvp_gpu_tools.errors import UserError
+
+# Safetensors only: other weight formats can run code, and would double the download.
+WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]
+UNWANTED = ["onnx/*", "openvino/*"]
+
+
+def fetch(model: str) -> Path:
+    """The folder of a model named by hub id or path. Weights on disk are used without asking the hub."""
+    progress.report(f"Loading {model}")
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    patterns: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": UNWANTED}
+    try:
+        try:
+            return Path(snapshot_download(model, local_files_only=True, **patterns))
+        except LocalEntryNotFoundError:
+            return Path(snapshot_download(model, tqdm_class=_reporter(model), **patterns))
+    except Exception as error:
+        raise UserError(
+            "worker_error",
+            f"'{model}' is not a folder and could not be downloaded ({type(error).__name__}); "
+            "check its name, the network and the free disk space.",
+        ) from error
+
+
+def preprocessing(folder: Path) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads((folder / "preprocessor_config.json").read_bytes())
+    return settings
+
+
+def _reporter(model: str) -> Any:
+    context = contextvars.copy_context()  # The hub downloads on threads of its own.
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        told_at = 0.0
+
+        def display(self, *_: object, **__: object) -> None:
+            if self.unit == "B" and self.n > 10**6 and time.monotonic() - Reporter.told_at > 1:
+                Reporter.told_at = time.monotonic()
+                message = f"Downloading {model}, once only: {self.n / 1e6:.0f} of {(self.total or 0) / 1e6:.0f} MB"
+                context.copy().run(progress.report, message)
+
+        def close(self) -> None:
+            self.disable = True
+
+    return Reporter

@@ -1,0 +1,65 @@
+"""The caller's end of the worker process, which starts on first need and again after it dies."""
+
+import pickle
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from tvp_gpu_tools import progress
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.networks import Networks
+
+
+class WorkerProcess:
+    def __init__(self, networks: Networks) -> None:
+        self.calls: Counter[str] = Counter()
+        self._networks = networks
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def call(self, task: str, *arguments: Any) -> Any:
+        """Run one of `worker.tasks.Tasks`' methods."""
+        with self._lock:
+            self.calls[task] += 1
+            for _attempt in range(2):
+                try:
+                    answer = self._exchange(task, arguments)
+                except (EOFError, OSError, pickle.UnpicklingError):
+                    self.close()
+                    continue
+                except BaseException:
+                    self.close()  # Its answer would be taken for the next call's.
+                    raise
+                if isinstance(answer, UserError):
+                    raise answer
+                return answer
+        raise UserError("worker_error", "The vision worker died twice in a row; free some memory and try again.")
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            with suppress(OSError):
+                process.__exit__(None, None, None)
+
+    def _exchange(self, task: str, arguments: tuple[Any, ...]) -> Any:
+        if self._process is None:
+            progress.report("Starting the vision worker")
+            command = [sys.executable, "-P", "-m", "tvp_gpu_tools.worker", self._networks.model_dump_json()]
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests and answers
+        pickle.dump((task, arguments), requests)
+        requests.flush()
+        while True:
+            kind, value = pickle.load(answers)
+            if kind == "answer":
+                return value
+            progress.report(value)
