@@ -1,0 +1,65 @@
+"""Where a pixel's ray meets the floor, a level, a wall or the visible surface, as draws."""
+
+import numpy as np
+
+from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.geometry.camera import unit
+from tvp_gpu_tools.geometry.doubt import Doubt, noise
+from tvp_gpu_tools.geometry.evidence import Stage
+
+GRAZING = np.sin(np.radians(2))
+POINTING_SIGMA = 0.002
+"""Of the picture's long side."""
+AROUND = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+
+
+def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
+    pixels = _pointed_at(doubt, pixel)
+    depths = np.median(stage.depth_at(pixels[:, None] + AROUND), axis=-1)
+    depths = depths * np.exp(stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
+    return stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None]
+
+
+def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:
+    camera = doubt.camera
+    drop = camera.height_m * doubt.floor - height_m
+    points = _meet(doubt, pixel, np.array([0.0, -1, 0]), drop, "that level")
+    points[:, 1] = height_m
+    return points
+
+
+def on_wall(doubt: Doubt, pixel: Floats, foot_px: Floats) -> Floats:
+    if np.linalg.norm(foot_px[1] - foot_px[0]) < 0.02 * max(doubt.camera.size):
+        raise UserError("bad_hint", "The wall's two points are too close to fix its direction; pick them further apart.")
+    start, end = (on_level(doubt, foot, 0.0) for foot in foot_px)
+    normal = unit(np.cross(end - start, [0, 1, 0]))
+    points = _meet(doubt, pixel, normal, (normal * start).sum(-1), "that wall")
+    points[:, 1] += doubt.camera.height_m * (doubt.floor - 1)
+    return points
+
+
+def _meet(doubt: Doubt, pixel: Floats, normal: Floats, offset_m: Floats, plane: str) -> Floats:
+    """With the plane of points p for which normal . (p - camera) = offset."""
+    rays = unit(_rays(doubt, _pointed_at(doubt, pixel)))
+    steepness = (rays * normal).sum(-1) * np.sign(offset_m)
+    if steepness[0] < GRAZING:
+        raise UserError(
+            "bad_hint", f"That pixel's line of sight misses or only grazes {plane}; pick a nearer one, or use on='surface'."
+        )
+    return np.asarray(doubt.camera.position + rays * (np.abs(offset_m) / np.maximum(steepness, GRAZING / 4))[:, None])
+
+
+def _pointed_at(doubt: Doubt, pixel: Floats) -> Floats:
+    rng = np.random.default_rng(np.round(pixel).astype(int))
+    return pixel + noise(rng, len(doubt.scale) - 1, 2) * POINTING_SIGMA * max(doubt.camera.size)
+
+
+def _rays(doubt: Doubt, pixels: Floats) -> Floats:
+    """With each draw's focal length and tilt, keeping the horizon where it was seen."""
+    camera = doubt.camera
+    plane = (pixels - camera.centre_px) / (camera.focal_px * doubt.focal[:, None])
+    rays = np.column_stack([plane, np.ones(len(plane))]) @ camera.axes.T
+    turn = np.arctan2(np.sin(camera.pitch), np.cos(camera.pitch) * doubt.focal) - camera.pitch + doubt.tilt
+    x, y, z = rays.T
+    return np.column_stack([x, y * np.cos(turn) - z * np.sin(turn), y * np.sin(turn) + z * np.cos(turn)])

@@ -1,0 +1,72 @@
+"""Squaring a depth map with gravity, and finding the floor in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
+
+from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.geometry.camera import Camera, pixel_grid, unit
+from tvp_gpu_tools.geometry.solver import solve, student
+from tvp_gpu_tools.geometry.surfaces import Patches
+
+HAND_HELD_HEIGHT_M = 1.4
+
+
+@dataclass(frozen=True)
+class Floor:
+    camera_height_m: float
+    sigma: float
+    """Of the height's logarithm, on the depth map's own scale."""
+    seen: bool
+
+
+def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
+    """Remove the network's overall lean, so that floors come out level and walls plumb.
+
+    Adding a linear function to inverse depth keeps every plane flat and turns them all.
+    """
+    planes, up = patches.planes(camera)[::3], camera.axes[1]
+    typical = float(np.median(patches.inverse_depth))
+    rays = np.column_stack([(patches.pixels - camera.centre_px) / camera.focal_px, np.ones(len(patches.pixels))])
+    middle = rays.mean(0)
+    # Two leans about the picture's middle, and a change in the contrast between near and far.
+    basis = np.array([[1, 0, -middle[0]], [0, 1, -middle[1]], [0, 0, 1]]) * typical
+    sigmas, vote = np.array([0.05, 0.1, 0.08]), 25 / len(planes)
+    rise = np.abs(unit(planes) @ up)
+    level, upright = planes[rise > 0.9], planes[rise < 0.35]
+
+    def residuals(found: Floats) -> Floats:
+        added = (found @ basis)[..., None, :]
+        tilts = unit(level + added) @ camera.axes.T
+        return np.concatenate([tilts[..., 0] / 0.08, tilts[..., 2] / 0.08, unit(upright + added) @ up / 0.08, found / sigmas], -1)
+
+    def loss(values: Floats) -> tuple[Floats, Floats]:
+        votes = np.append(np.full(values.shape[-1] - 3, vote), np.ones(3))
+        cost, weight = student(3.0)(values)
+        return cost * votes, weight * votes
+
+    added = solve(residuals, loss, np.zeros((1, 3)), 6).parameters[0] @ basis
+    plane = (pixel_grid(depth_m.shape, camera.size) - camera.centre_px) / camera.focal_px
+    inverse = 1 / depth_m
+    inverse = np.clip(inverse + plane @ added[:2] + added[2], inverse / 1.5, inverse * 1.5)
+    return np.asarray(np.median((inverse * depth_m)[::8, ::8]) / inverse, np.float32)
+
+
+def find_floor(patches: Patches, camera: Camera) -> Floor:
+    """The lowest broad level surface, unless much of the scene is lower still."""
+    drops = camera.height_m - patches.points_world(camera)[:, 1]
+    downward = unit(camera.rays(patches.pixels))[:, 1] < -0.06
+    level = (patches.normals_world(camera)[:, 1] > 0.93) & downward
+    lowest = float(np.quantile(drops[downward], 0.98)) if downward.any() else 0.0
+    if level.any():
+        logs = np.log(drops[level])
+        counts, edges = np.histogram(logs, np.arange(logs.min() - 0.2, logs.max() + 0.2, 0.01))
+        density = gaussian_filter1d(counts.astype(float), 3)
+        for peak in find_peaks(density, prominence=0.08 * density.max())[0][::-1]:
+            members = logs[np.abs(logs - edges[peak]) < 0.08]
+            height = float(np.exp(np.median(members)))
+            if len(members) > 0.008 * len(drops) and np.mean(drops > 1.25 * height) < 0.04:
+                return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
+    return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)

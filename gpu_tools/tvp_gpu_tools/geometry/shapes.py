@@ -1,0 +1,51 @@
+"""Convex stand-ins for objects, inside the unit box: x and z from -0.5 to 0.5, y from 0 to 1, the front at -z."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tvp_gpu_tools.arrays import Floats
+
+SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+CIRCLE = 0.5 * np.column_stack([np.cos(turn := np.linspace(0, 2 * np.pi, 16, endpoint=False)), np.sin(turn)])
+
+
+@dataclass(frozen=True)
+class Shape:
+    vertices: Floats
+    variation: Floats
+    """How the vertices move for one standard deviation of variety within the kind."""
+    looseness: float
+    """How far a real outline strays from this one, as a share of the object's size."""
+    is_round: bool = False
+
+
+def _ring(outline: Floats, height: float | Floats) -> Floats:
+    return np.column_stack([outline[:, 0], np.broadcast_to(height, len(outline)), outline[:, 1]])
+
+
+def _between(usual: list[Floats], unusual: list[Floats], looseness: float, is_round: bool = False) -> Shape:
+    return Shape(np.concatenate(usual), np.concatenate(unusual) - np.concatenate(usual), looseness, is_round)
+
+
+def _seat(front: float) -> list[Floats]:
+    return [_ring(SQUARE, 0), _ring(SQUARE[:2], front), _ring(SQUARE * [1, 0.15] + [0, 0.425], 1)]
+
+
+def _car(roof: float) -> list[Floats]:
+    return [_ring(SQUARE * [1, 0.7], 0), _ring(SQUARE, 0.2), _ring(SQUARE * 0.95, 0.55), _ring(SQUARE * [0.7, roof], 1)]
+
+
+def _barrel(outline: Floats, foot: float, head: float) -> list[Floats]:
+    return [_ring(outline * foot, 0), _ring(outline, 0.3), _ring(outline, 0.7), _ring(outline * head, 1)]
+
+
+BOX_CORNERS = np.concatenate([_ring(SQUARE, 0), _ring(SQUARE, 1)])
+SHAPES = {
+    "box": _between([BOX_CORNERS], [BOX_CORNERS], 0.025),
+    "cylinder": _between(*[[_ring(CIRCLE, 0), _ring(CIRCLE, 1)]] * 2, 0.025, is_round=True),
+    "seat": _between(_seat(0.6), _seat(0.72), 0.035),
+    "car": _between(_car(0.45), _car(0.55), 0.025),
+    "round": _between(_barrel(CIRCLE[::2], 0.7, 0.7), _barrel(CIRCLE[::2], 0.85, 0.85), 0.04, is_round=True),
+    "soft": _between(_barrel(SQUARE, 0.75, 0.65), _barrel(SQUARE, 0.9, 0.85), 0.04),
+}

@@ -1,0 +1,95 @@
+"""Turning a label and the caller's hints into beliefs for the fit, and refusing hints that cannot hold."""
+
+import math
+
+import numpy as np
+
+from tvp_gpu_tools.arguments import Sides, Thing
+from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.geometry.camera import Camera, unit
+from tvp_gpu_tools.geometry.evidence import Evidence
+from tvp_gpu_tools.geometry.fit import Beliefs, Fit
+from tvp_gpu_tools.geometry.shapes import SHAPES
+from tvp_gpu_tools.typical import SIDES, Typical, typical
+
+RAISED = ("wall", "ceiling", "surface")
+GRAZING = math.sin(math.radians(1))
+KNOWN_SIGMA = 0.002
+EYE_SIDE_SIGMA, EYE_OVERALL_SIGMA = 0.09, 0.06
+
+
+def beliefs_about(thing: Thing, camera: Camera, scale: float, scale_sigma: float, support_m: float | None) -> Beliefs:
+    """`scale` is metres per unit of the stage, and `support_m` the top of the object that this one stands on."""
+    usual = typical(thing.label)
+    sides, sigmas, overall = usual.sides_m, usual.side_sigmas, usual.overall_sigma
+    if (guessed := np.isfinite(expected := _sides(thing.expected_m, usual))).any():
+        sides = np.where(guessed, expected, sides * (np.nanmean(expected / sides) if overall > 0.15 else 1))
+        sigmas = np.where(guessed, np.minimum(sigmas, EYE_SIDE_SIGMA), sigmas)
+        overall = min(overall, EYE_OVERALL_SIGMA)
+    contacts, tops = (np.reshape(pixels, (-1, 2)) for pixels in (thing.floor_contacts, thing.top_corners))
+    on_floor = usual.on_floor if thing.support is None else float(thing.support not in RAISED)
+    if thing.support == "floor" and (unit(camera.rays(contacts))[:, 1] > -GRAZING).any():
+        raise UserError(
+            "bad_hint",
+            f"A floor contact of the {thing.label} is at or above the horizon, so it is not on the floor; "
+            "leave it out, or change support.",
+        )
+    return Beliefs(
+        SHAPES[thing.shape or usual.shape],
+        sides,
+        sigmas,
+        math.hypot(overall, scale_sigma),
+        on_floor,
+        support_m,
+        known_sides_m(thing) / scale,
+        np.full(3, KNOWN_SIGMA),
+        thing.aspect_ratio,
+        _front(thing, camera),
+        contacts,
+        tops,
+    )
+
+
+def known_sides_m(thing: Thing) -> Floats:
+    return _sides(thing.known_m, typical(thing.label))
+
+
+def without_size(thing: Thing) -> Thing:
+    return thing.model_copy(update={"known_m": None})
+
+
+def check(thing: Thing, evidence: Evidence, fit: Fit) -> None:
+    """Refuse a fit that could not honour its hints."""
+    misses = fit.hint_misses_px / evidence.size_px
+    if len(misses) and misses.max() > 0.3:
+        index, contacts = int(misses.argmax()), len(thing.floor_contacts)
+        name = f"floor_contacts[{index}]" if index < contacts else f"top_corners[{index - contacts}]"
+        raise UserError(
+            "bad_hint",
+            f"No upright box fits both the outline of the {thing.label} and its {name}; "
+            "move that point to an outer corner, or leave it out.",
+        )
+    if fit.strain > 0.3 and (thing.known_m or thing.aspect_ratio):
+        raise UserError(
+            "bad_hint",
+            f"The known size or aspect ratio of the {thing.label} contradicts its outline in the photo; "
+            "check that it is in metres and for the right side, or leave it out.",
+        )
+
+
+def _sides(sides: Sides | None, usual: Typical) -> Floats:
+    values = np.array([getattr(sides, side, None) for side in SIDES], float)
+    if sides and sides.length and sides.length not in values[::2]:
+        longer, shorter = (0, 2) if usual.sides_m[0] >= usual.sides_m[2] else (2, 0)
+        if (values[::2] > sides.length).any() or np.isfinite(values[::2]).all():
+            raise UserError("bad_hint", "Length is the longer of width and depth, and this one is not; leave it out.")
+        values[longer if np.isnan(values[longer]) else shorter] = sides.length
+    return values
+
+
+def _front(thing: Thing, camera: Camera) -> Floats | None:
+    if thing.facing is None or thing.bbox is None:
+        return None
+    x, _, z = unit(camera.rays(np.reshape(thing.bbox, (2, 2)).mean(0)) * [1, 0, 1])
+    return np.array({"camera": (-x, 0, -z), "away": (x, 0, z), "left": (-z, 0, x), "right": (z, 0, -x)}[thing.facing])

@@ -1,0 +1,88 @@
+"""One photo in 3D: its calibration and the objects fitted in it so far, on the scale that the photo itself suggests."""
+
+import zlib
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tvp_gpu_tools import hints, progress, sensor_depth
+from tvp_gpu_tools.arguments import Thing
+from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.calibration import Calibration, Lens, calibrate
+from tvp_gpu_tools.detection import Detection, detect
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.geometry.doubt import Doubt
+from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
+from tvp_gpu_tools.geometry.fit import Fit, fit_box
+from tvp_gpu_tools.perception import Eyes
+from tvp_gpu_tools.photo import Photo
+from tvp_gpu_tools.reading import DRAWS
+
+SENSOR_SCALE_SIGMA = 0.01
+NETWORK_SCALE_SIGMA = 0.1
+BLANK_CONTRAST = 2.0
+
+
+class Scene:
+    def __init__(self, photo: Photo, eyes: Eyes, lens: Lens | None = None, depth_file: Path | None = None) -> None:
+        self.photo = photo
+        self._eyes = eyes
+        self._lens = lens
+        self._sensor_m = sensor_depth.read_depth_m(depth_file, photo.size) if depth_file else None
+        self._found: dict[str, list[Detection]] = {}
+        self._fits: dict[str, Fit] = {}
+
+    @cached_property
+    def depth_m(self) -> Floats:
+        if self._sensor_m is None:
+            return self._eyes.depth_m(self.photo)
+        if self._sensor_m.all():
+            return self._sensor_m
+        return sensor_depth.fill_holes(self._sensor_m, self._eyes.depth_m(self.photo))
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        if self.photo.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
+            raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
+        depth_m = self.depth_m
+        progress.report("Calibrating the camera")
+        return calibrate(self.photo, depth_m, self._lens, from_sensor=self._sensor_m is not None)
+
+    @property
+    def stage(self) -> Stage:
+        return self.calibration.stage
+
+    @property
+    def scale_source(self) -> str:
+        return "depth network" if self._sensor_m is None else "depth sensor"
+
+    @cached_property
+    def doubt(self) -> Doubt:
+        found = self.calibration
+        scale = NETWORK_SCALE_SIGMA if self._sensor_m is None else SENSOR_SCALE_SIGMA
+        return Doubt.draw(
+            self.stage.camera, DRAWS, scale=scale, focal=found.focal_sigma, tilt=found.tilt_sigma, floor=self.stage.floor.sigma
+        )
+
+    def find(self, label: str) -> list[Detection]:
+        if label not in self._found:
+            self._found[label] = detect(self._eyes, self.photo, label)
+        return self._found[label]
+
+    def central_depth_m(self, box_xyxy: list[float]) -> float:
+        middle = np.reshape(box_xyxy, (2, 2)).mean(0)
+        return float(self.depth_m[cells(middle, self.photo.size)])
+
+    def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
+        """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
+        key = repr((thing, thing.known_m and scale, support_m))
+        if key not in self._fits:
+            stage, box = self.stage, np.array(thing.bbox)
+            beliefs = hints.beliefs_about(thing, stage.camera, scale, NETWORK_SCALE_SIGMA, support_m)
+            evidence = gather(stage, self._eyes.mask(self.photo, box), box)
+            rng = np.random.default_rng(zlib.crc32(box.round().tobytes()))
+            fit = fit_box(stage, evidence, beliefs, DRAWS, rng)
+            hints.check(thing, evidence, fit)
+            self._fits[key] = fit
+        return self._fits[key]

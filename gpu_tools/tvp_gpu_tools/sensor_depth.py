@@ -1,0 +1,49 @@
+"""A depth sensor's file, with its holes filled from the network."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.errors import UserError
+
+LEAST_VALID = 0.02
+
+
+def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
+    """At the photo's working size, with 0 where the sensor saw nothing. Integers are millimetres, floats metres."""
+    try:
+        raw = np.squeeze(np.load(path) if path.suffix.lower() == ".npy" else np.asarray(Image.open(path, formats=["PNG"])))
+    except (OSError, ValueError, EOFError, Image.DecompressionBombError):
+        raw = np.zeros(0)
+    if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2:
+        raise UserError("bad_input", f"{path} is not a depth map; give a 16-bit PNG in mm or a 2D .npy in metres.")
+    if abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) > 0.05:
+        raise UserError(
+            "bad_input",
+            f"The depth map is {raw.shape[1]} x {raw.shape[0]}, not the upright photo's shape; give one aligned with it.",
+        )
+    depth = np.nan_to_num(raw.astype(np.float32), posinf=0).clip(0) / (1 if raw.dtype.kind == "f" else 1000)
+    if raw.dtype == np.uint16:
+        depth[raw == np.iinfo(np.uint16).max] = 0
+    if np.mean(depth > 0) < LEAST_VALID:
+        raise UserError("bad_input", f"{path} is almost empty; give a fuller depth map, or none.")
+    if not 0.03 < (median := np.median(depth[depth > 0])) < 150:
+        raise UserError("bad_input", f"{path} puts the scene {median:.3g} m away; save integers in mm or floats in metres.")
+    nearest = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
+    # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
+    return np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest)
+
+
+def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:
+    """The network's shape, scaled to agree with the sensor round each hole."""
+    valid = sensor_m > 0
+    log_ratio = np.log(np.where(valid, sensor_m, network_m) / network_m).astype(np.float32)
+    correction = np.full_like(log_ratio, np.median(log_ratio[valid]))
+    for share in (4, 16, 64):
+        window = (max(3, max(valid.shape) // share),) * 2
+        correction = (cv2.blur(log_ratio, window) + 0.02 * correction) / (cv2.blur(valid.astype(np.float32), window) + 0.02)
+    return np.where(valid, sensor_m, network_m * np.exp(correction)).astype(np.float32)
