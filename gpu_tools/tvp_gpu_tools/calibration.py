@@ -59,7 +59,9 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: 
     return Calibration(stage, found.focal_sigma, found.tilt_sigma, sources, tuple(notes))
 
 
-def _orientation(photo: Photo, lines: Lines, patches: Patches, lens: Lens | None) -> tuple[Orientation, dict[str, str], list[str]]:
+def _orientation(
+    photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
+) -> tuple[Orientation, dict[str, str], list[str]]:
     prior_px = PRIOR_FOCAL_35MM / FULL_FRAME_DIAGONAL_MM * math.hypot(*photo.size)
     guess = Camera(photo.size, prior_px, (photo.size[0] / 2, photo.size[1] / 2))
     found = seen = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=None)
@@ -89,7 +91,9 @@ def _orientation(photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
     if stated_px:
         sources["focal_px"] = "given" if lens else "EXIF"
         guess = replace(guess, focal_px=stated_px, centre_px=(lens and lens.centre_px) or guess.centre_px)
-        found = orient(lines, patches, guess, GIVEN_FOCAL_SIGMA if lens else EXIF_FOCAL_SIGMA, centred=bool(lens), up=up)
+        found = orient(
+            lines, patches, guess, GIVEN_FOCAL_SIGMA if lens else EXIF_FOCAL_SIGMA, centred=bool(lens), up=up
+        )
     elif up is not None:
         found = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=up)
     return found, sources, notes

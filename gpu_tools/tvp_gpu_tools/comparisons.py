@@ -79,7 +79,10 @@ def will_fit(
         available = distance(look, *between).uncertain["gap_m"]
         space_name = f"the gap between {_name(between[0])} and {_name(between[1])}"
     elif space and not between:
-        available, space_name = side_m(locate_and_draw(look, space).boxes, space_side), f"the {space_side} of {_name(space)}"
+        available, space_name = (
+            side_m(locate_and_draw(look, space).boxes, space_side),
+            f"the {space_side} of {_name(space)}",
+        )
     else:
         raise UserError("bad_input", "In will_fit, give either between (two ends) or space (one object).")
     needed, check = np.full(1 + DRAWS, item if isinstance(item, float) else 0.0), space_name

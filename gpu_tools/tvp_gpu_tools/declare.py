@@ -35,20 +35,28 @@ class Tool:
 
     @cached_property
     def _is_spread(self) -> bool:
-        return len(self._declared) == 1 and inspect.isclass(kind := self._declared[0].annotation) and issubclass(kind, Strict)
+        return (
+            len(self._declared) == 1
+            and inspect.isclass(kind := self._declared[0].annotation)
+            and issubclass(kind, Strict)
+        )
 
     @cached_property
     def parameters(self) -> type[BaseModel]:
         if self._is_spread:
             model: type[BaseModel] = self._declared[0].annotation
             return model
-        fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in self._declared}
+        fields: dict[str, Any] = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in self._declared
+        }
         return create_model(self.name, __base__=Strict, **fields)
 
     @property
     def signature(self) -> str:
         fields = self.parameters.model_fields.items()
-        return f"{self.name}({', '.join(['image', *(n if f.is_required() else f'{n}={f.default!r}' for n, f in fields)])})"
+        return (
+            f"{self.name}({', '.join(['image', *(n if f.is_required() else f'{n}={f.default!r}' for n, f in fields)])})"
+        )
 
     def bind(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
         """A Python call's arguments by name."""
@@ -76,7 +84,9 @@ def describe(error: ValidationError, model: type[BaseModel]) -> str:
     problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     path = ".".join(str(part) for part in problem["loc"] if part not in ("thing", "spot") and "[" not in str(part))
     if problem["type"] == "extra_forbidden":
-        return f"there is no '{path}'" + (did_you_mean(path, model.model_fields) if len(problem["loc"]) == 1 else "; leave it out")
+        return f"there is no '{path}'" + (
+            did_you_mean(path, model.model_fields) if len(problem["loc"]) == 1 else "; leave it out"
+        )
     if problem["type"] == "missing":
         return f"'{path}' is missing; add it"
     if problem["type"] == "string_too_short":

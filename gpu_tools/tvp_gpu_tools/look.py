@@ -1,6 +1,7 @@
 """One caller's look at a photo: their pixels, what they know of its scale, and what has been drawn for them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from tvp_gpu_tools.reading import DRAWS
 from tvp_gpu_tools.scene import Scene
 from tvp_gpu_tools.sketch import Sketch
 from tvp_gpu_tools.typical import typical
+from tvp_gpu_tools.worker_process import cached_only
 
 AMBIGUOUS_SHARE = 0.55
 """A second match with this share of the best one's score is a rival. A weaker one only widens the intervals."""
@@ -73,7 +75,10 @@ class Look:
             lengths = side_m(self._unscaled(hints.without_size(thing), 1.0).boxes, side)
         else:
             return self.scene.doubt.scale
-        if lengths[0] <= 0 or np.subtract(*np.quantile(np.log(lengths + 1e-9), [0.75, 0.25])) / 1.35 > VAGUEST_REFERENCE:
+        if (
+            lengths[0] <= 0
+            or np.subtract(*np.quantile(np.log(lengths + 1e-9), [0.75, 0.25])) / 1.35 > VAGUEST_REFERENCE
+        ):
             if not self.reference:
                 return self.scene.doubt.scale
             raise UserError(
@@ -87,7 +92,9 @@ class Look:
         found = self._unscaled(thing, float(self.scale[0]))
         boxes = found.boxes.scaled(self.scale)
         known = hints.known_sides_m(thing)
-        return Located(found.thing, found.fit, Box(boxes.base_m, np.where(np.isnan(known), boxes.sides_m, known), boxes.yaw))
+        return Located(
+            found.thing, found.fit, Box(boxes.base_m, np.where(np.isnan(known), boxes.sides_m, known), boxes.yaw)
+        )
 
     def point(self, spot: Spot) -> Floats:
         return self._unscaled_point(spot) * self.scale[:, None]
@@ -96,13 +103,25 @@ class Look:
     def camera_position_m(self) -> Floats:
         return self.scene.stage.camera.position * self.scale[:, None]
 
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """For re-runs on draws, which run no network and leave no marks."""
+        sketch, self.sketch = self.sketch, Sketch()
+        try:
+            with cached_only():
+                yield
+        finally:
+            self.sketch = sketch
+
     def ask(self, question: str, box_xyxy: list[float] | None) -> str:
         if self._vqa is None:
             raise UserError("needs_model", "vqa needs a language model; set TVP_MODEL, or call it through MCP.")
         pixels = self.scene.photo.pixels
         if box_xyxy:
             box = np.reshape(box_xyxy, (2, 2))
-            (left, top), (right, bottom) = np.maximum(box + [[-1], [1]] * (0.1 * np.ptp(box, axis=0) + 8), 0).astype(int)
+            (left, top), (right, bottom) = np.maximum(box + [[-1], [1]] * (0.1 * np.ptp(box, axis=0) + 8), 0).astype(
+                int
+            )
             pixels = pixels[top:bottom, left:right]
         return self._vqa(question, pixels)
 
@@ -112,7 +131,9 @@ class Look:
             if under > 4:
                 raise UserError("bad_hint", f"The {thing.label} ends up standing on itself; correct its support.")
             named = [other for other in self._cast if other.label == thing.support and other != thing]
-            base = self._unscaled(hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1)
+            base = self._unscaled(
+                hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1
+            )
             support_m = float(base.fit.box.base_m[1] + base.fit.box.sides_m[1])
         candidates, chances = self._candidates(thing)
         fit = self.scene.fit(candidates[0], scale, support_m)

@@ -62,7 +62,12 @@ class Scene:
         found = self.calibration
         scale = NETWORK_SCALE_SIGMA if self._sensor_m is None else SENSOR_SCALE_SIGMA
         return Doubt.draw(
-            self.stage.camera, DRAWS, scale=scale, focal=found.focal_sigma, tilt=found.tilt_sigma, floor=self.stage.floor.sigma
+            self.stage.camera,
+            DRAWS,
+            scale=scale,
+            focal=found.focal_sigma,
+            tilt=found.tilt_sigma,
+            floor=self.stage.floor.sigma,
         )
 
     def find(self, label: str) -> list[Detection]:

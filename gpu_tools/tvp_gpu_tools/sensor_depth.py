@@ -15,7 +15,9 @@ LEAST_VALID = 0.02
 def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     """At the photo's working size, with 0 where the sensor saw nothing. Integers are millimetres, floats metres."""
     try:
-        raw = np.squeeze(np.load(path) if path.suffix.lower() == ".npy" else np.asarray(Image.open(path, formats=["PNG"])))
+        raw = np.squeeze(
+            np.load(path) if path.suffix.lower() == ".npy" else np.asarray(Image.open(path, formats=["PNG"]))
+        )
     except (OSError, ValueError, EOFError, Image.DecompressionBombError):
         raw = np.zeros(0)
     if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2:
@@ -31,7 +33,9 @@ def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     if np.mean(depth > 0) < LEAST_VALID:
         raise UserError("bad_input", f"{path} is almost empty; give a fuller depth map, or none.")
     if not 0.03 < (median := np.median(depth[depth > 0])) < 150:
-        raise UserError("bad_input", f"{path} puts the scene {median:.3g} m away; save integers in mm or floats in metres.")
+        raise UserError(
+            "bad_input", f"{path} puts the scene {median:.3g} m away; save integers in mm or floats in metres."
+        )
     nearest = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
     # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
@@ -45,5 +49,7 @@ def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:
     correction = np.full_like(log_ratio, np.median(log_ratio[valid]))
     for share in (4, 16, 64):
         window = (max(3, max(valid.shape) // share),) * 2
-        correction = (cv2.blur(log_ratio, window) + 0.02 * correction) / (cv2.blur(valid.astype(np.float32), window) + 0.02)
+        correction = (cv2.blur(log_ratio, window) + 0.02 * correction) / (
+            cv2.blur(valid.astype(np.float32), window) + 0.02
+        )
     return np.where(valid, sensor_m, network_m * np.exp(correction)).astype(np.float32)

@@ -32,7 +32,9 @@ UNKNOWN = Typical(np.array([0.5, 0.5, 0.4]), np.array([0.6, 0.7, 0.6]), 1.5, "so
 
 def typical(label: str) -> Typical:
     """The entry for a label's head noun: "lamp on the side table" is a lamp, and a "table leg" is no table."""
-    head = re.split(r"\b(?:with|in|on|near|next|by|behind|under|above|below|beside|to|at|that)\b|[,(]", label.lower())[0]
+    head = re.split(r"\b(?:with|in|on|near|next|by|behind|under|above|below|beside|to|at|that)\b|[,(]", label.lower())[
+        0
+    ]
     words = re.findall(r"\w+", head)
     for start in range(len(words)):
         name = " ".join(words[start:])

@@ -34,7 +34,9 @@ def show(look: Look, kind: str, region: list[float] | None, things: list[Thing])
         depth_m = look.scene.stage.depth_m * look.scale[0]
         near, far = np.quantile(depth_m, [0.01, 0.99])
         shades = (255 * np.clip(np.log(far / depth_m) / np.log(far / near + 1e-6), 0, 1)).astype(np.uint8)
-        picture = _canvas(np.asarray(cv2.applyColorMap(shades, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8), region).finish()
+        picture = _canvas(
+            np.asarray(cv2.applyColorMap(shades, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8), region
+        ).finish()
         text = f"Depth, from {near:.1f} m (red) to {far:.1f} m (blue)."
     else:
         canvas = _canvas(look.scene.photo.pixels, region)
@@ -68,7 +70,9 @@ def _canvas(pixels: Pixels, region: list[float] | None) -> Canvas:
     left, top, right, bottom = (round(value) for value in region or (0, 0, width, height))
     part = pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
     zoom = max(1.0, SIDE_PX / max(part.shape[:2]))
-    return Canvas(np.asarray(cv2.resize(part, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8), (left, top), zoom)
+    return Canvas(
+        np.asarray(cv2.resize(part, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8), (left, top), zoom
+    )
 
 
 def _round_step(rough: float) -> float:
@@ -166,7 +170,9 @@ def _plan(look: Look) -> tuple[Pixels, str]:
     for line in np.arange(-30, 31) * step_m / scale:
         canvas.line((line, origin[1]), (line, origin[1] + side), (90, 90, 90), 1)
         canvas.line((origin[0], line), (origin[0] + side, line), (90, 90, 90), 1)
-    for corners, wireframe, colour in zip(feet, look.sketch.wireframes.values(), itertools.cycle(PALETTE), strict=False):
+    for corners, wireframe, colour in zip(
+        feet, look.sketch.wireframes.values(), itertools.cycle(PALETTE), strict=False
+    ):
         for index in range(4):
             canvas.line(corners[index], corners[(index + 1) % 4], colour, 2 if index else 4)
         canvas.caption(corners.mean(0), wireframe.label[:40], colour)

@@ -5,12 +5,26 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.networks import Networks
+
+_cached_only = ContextVar("cached_only", default=False)
+
+
+@contextmanager
+def cached_only() -> Iterator[None]:
+    """Refuse to run any network."""
+    token = _cached_only.set(True)
+    try:
+        yield
+    finally:
+        _cached_only.reset(token)
 
 
 class WorkerProcess:
@@ -19,6 +33,7 @@ class WorkerProcess:
         self._networks = networks
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        self._stopped = False
 
     @property
     def pid(self) -> int | None:
@@ -26,23 +41,30 @@ class WorkerProcess:
 
     def call(self, task: str, *arguments: Any) -> Any:
         """Run one of `worker.tasks.Tasks`' methods."""
+        if _cached_only.get():
+            raise UserError("bad_input", "This needs a network, which draws may not run.")
         with self._lock:
             self.calls[task] += 1
             for _attempt in range(2):
                 try:
                     answer = self._exchange(task, arguments)
                 except (EOFError, OSError, pickle.UnpicklingError):
-                    self.close()
+                    self._kill()
                     continue
                 except BaseException:
-                    self.close()  # Its answer would be taken for the next call's.
+                    self._kill()  # Its answer would be taken for the next call's.
                     raise
                 if isinstance(answer, UserError):
                     raise answer
                 return answer
         raise UserError("worker_error", "The vision worker died twice in a row; free some memory and try again.")
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """For good: a call in flight fails instead of starting the worker again."""
+        self._stopped = True
+        self._kill()
+
+    def _kill(self) -> None:
         process, self._process = self._process, None
         if process:
             process.kill()
@@ -50,6 +72,8 @@ class WorkerProcess:
                 process.__exit__(None, None, None)
 
     def _exchange(self, task: str, arguments: tuple[Any, ...]) -> Any:
+        if self._stopped:
+            raise UserError("cancelled", "tvp-mcp is shutting down; ask again.")
         if self._process is None:
             progress.report("Starting the vision worker")
             command = [sys.executable, "-P", "-m", "tvp_gpu_tools.worker", self._networks.model_dump_json()]

@@ -34,7 +34,9 @@ class Doubt:
         errors = noise(rng, draws, 4) * [scale, focal, tilt, floor]
         wave_numbers = rng.standard_normal((1 + draws, WAVES, 3)) * np.geomspace(1.5, 20, WAVES)[:, None]
         phases = rng.uniform(0, 2 * np.pi, (1 + draws, WAVES))
-        return Doubt(camera, np.exp(errors[:, 0]), np.exp(errors[:, 1]), errors[:, 2], np.exp(errors[:, 3]), wave_numbers, phases)
+        return Doubt(
+            camera, np.exp(errors[:, 0]), np.exp(errors[:, 1]), errors[:, 2], np.exp(errors[:, 3]), wave_numbers, phases
+        )
 
     def depth_error(self, pixel: Floats, depth_m: float) -> Floats:
         """A smooth random field of unit variance, so that neighbours on a surface err together."""

@@ -90,7 +90,9 @@ def _tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:
     return np.asarray((areas > 0.01 * areas.max()).astype(np.uint8)[labels])
 
 
-def _hidden_directions(stage: Stage, border: Floats, reach: Floats, inside: Floats, size_px: float) -> tuple[Mask, Mask]:
+def _hidden_directions(
+    stage: Stage, border: Floats, reach: Floats, inside: Floats, size_px: float
+) -> tuple[Mask, Mask]:
     camera = stage.camera
     step_px = 0.02 * max(camera.size)
     cut, covered = np.zeros((2, len(COMPASS)), bool)

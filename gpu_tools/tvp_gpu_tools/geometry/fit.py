@@ -72,7 +72,9 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     best = int(np.argmin(np.abs(log_sides[:, None] - log_sides).sum(-1) @ weights - 0.1 * weights))
     box = problem.box(solutions.parameters)[best]
     picks = rng.choice(len(weights), draws, p=weights)
-    noise = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal((draws, solutions.parameters.shape[1], 1))
+    noise = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal(
+        (draws, solutions.parameters.shape[1], 1)
+    )
     return Fit(
         problem.box(np.vstack([solutions.parameters[best], solutions.parameters[picks] + noise[..., 0]])),
         bool(problem.supported[best]) and beliefs.support_m is None,
@@ -80,7 +82,9 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, problem.bounded[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(box, solutions.parameters[best]), axis=-1),
         float(np.exp(solutions.parameters[best, LOG_OVERALL])),
-        float(np.abs(problem._outline(box, solutions.parameters[best])).max() * problem.outline_sigma / evidence.size_px),
+        float(
+            np.abs(problem._outline(box, solutions.parameters[best])).max() * problem.outline_sigma / evidence.size_px
+        ),
     )
 
 
@@ -114,13 +118,17 @@ class _Problem:
         self.supported = rows[:, 4] > 0
         self.support_m = beliefs.support_m or 0.0
         self.support_sigma = np.where(
-            self.supported, camera.height_m * np.hypot(stage.floor.sigma, FLOOR_S * stage.depth_sigma / 0.05), ELEV * max(camera.height_m, self.size_m)
+            self.supported,
+            camera.height_m * np.hypot(stage.floor.sigma, FLOOR_S * stage.depth_sigma / 0.05),
+            ELEV * max(camera.height_m, self.size_m),
         )
         axes = yaw_axes(self.yaw)
         front = -axes[:, 2] @ (-sight if beliefs.front_world is None else beliefs.front_world)
         self.log_prior = (
             rows[:, 2]
-            + np.log(np.where(self.supported, beliefs.on_floor, 1 - beliefs.on_floor) / self.support_sigma / self.yaw_sigma)
+            + np.log(
+                np.where(self.supported, beliefs.on_floor, 1 - beliefs.on_floor) / self.support_sigma / self.yaw_sigma
+            )
             + front * (FRONT if beliefs.front_world is None else 30)
         )
 
@@ -135,7 +143,9 @@ class _Problem:
         outwards = unit(camera.project(middle + 0.05 * self.size_m * normals) - camera.project(middle))
         hidden = evidence.hidden[(outwards @ COMPASS.T).argmax(-1)]
         self.bounded = np.where(hidden, along_sight < -0.7, along_sight < 0.7)
-        self.point_sigma = np.hypot(POINT_SHAPE * self.size_m, POINT_DEPTH * stage.depth_sigma * evidence.distance_m * along_sight)
+        self.point_sigma = np.hypot(
+            POINT_SHAPE * self.size_m, POINT_DEPTH * stage.depth_sigma * evidence.distance_m * along_sight
+        )
         # A face turned towards the camera is where the points end. One turned away may be far behind them.
         self.point_slack = np.where(self.bounded, 1 + FAR * np.clip(along_sight + 0.3, 0, 1), SLACK)
         self.outline_sigma = np.hypot(OUTLINE * beliefs.shape.looseness * evidence.size_px, 1.5)
@@ -209,14 +219,20 @@ class _Problem:
     def _support(self, box: Box) -> Floats:
         lift = box.base_m[..., 1] - self.support_m
         level = (lift - np.where(self.supported, 0, 0.5 * self.stage.camera.height_m)) / self.support_sigma
-        sunk = np.minimum(box.base_m[..., 1], 0) * ~self.supported / (self.stage.camera.height_m * 2 * np.hypot(self.stage.floor.sigma, 0.02))
+        sunk = (
+            np.minimum(box.base_m[..., 1], 0)
+            * ~self.supported
+            / (self.stage.camera.height_m * 2 * np.hypot(self.stage.floor.sigma, 0.02))
+        )
         return np.stack([level, sunk * self.stage.floor.seen], -1)
 
     def _start(self, axes: Floats) -> Floats:
         """The points' own box, grown on its unseen sides towards the typical size."""
         high, low = self.extent_m[:, :3].copy(), -self.extent_m[:, 3:]
         seen = np.maximum(high - low, 0.03 * self.size_m)
-        typical = self.beliefs.typical_m * np.clip((seen / self.beliefs.typical_m)[:, :2].max(-1, keepdims=True) * 1.5, 0, 1)
+        typical = self.beliefs.typical_m * np.clip(
+            (seen / self.beliefs.typical_m)[:, :2].max(-1, keepdims=True) * 1.5, 0, 1
+        )
         missing = np.maximum(typical - seen, 0)
         high += missing * ~self.bounded[:, :3]
         low -= missing * (~self.bounded[:, 3:] & self.bounded[:, :3])

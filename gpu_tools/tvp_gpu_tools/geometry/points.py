@@ -31,7 +31,9 @@ def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:
 
 def on_wall(doubt: Doubt, pixel: Floats, foot_px: Floats) -> Floats:
     if np.linalg.norm(foot_px[1] - foot_px[0]) < 0.02 * max(doubt.camera.size):
-        raise UserError("bad_hint", "The wall's two points are too close to fix its direction; pick them further apart.")
+        raise UserError(
+            "bad_hint", "The wall's two points are too close to fix its direction; pick them further apart."
+        )
     start, end = (on_level(doubt, foot, 0.0) for foot in foot_px)
     normal = unit(np.cross(end - start, [0, 1, 0]))
     points = _meet(doubt, pixel, normal, (normal * start).sum(-1), "that wall")
@@ -45,7 +47,8 @@ def _meet(doubt: Doubt, pixel: Floats, normal: Floats, offset_m: Floats, plane: 
     steepness = (rays * normal).sum(-1) * np.sign(offset_m)
     if steepness[0] < GRAZING:
         raise UserError(
-            "bad_hint", f"That pixel's line of sight misses or only grazes {plane}; pick a nearer one, or use on='surface'."
+            "bad_hint",
+            f"That pixel's line of sight misses or only grazes {plane}; pick a nearer one, or use on='surface'.",
         )
     return np.asarray(doubt.camera.position + rays * (np.abs(offset_m) / np.maximum(steepness, GRAZING / 4))[:, None])
 

@@ -40,7 +40,9 @@ def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
     def residuals(found: Floats) -> Floats:
         added = (found @ basis)[..., None, :]
         tilts = unit(level + added) @ camera.axes.T
-        return np.concatenate([tilts[..., 0] / 0.08, tilts[..., 2] / 0.08, unit(upright + added) @ up / 0.08, found / sigmas], -1)
+        return np.concatenate(
+            [tilts[..., 0] / 0.08, tilts[..., 2] / 0.08, unit(upright + added) @ up / 0.08, found / sigmas], -1
+        )
 
     def loss(values: Floats) -> tuple[Floats, Floats]:
         votes = np.append(np.full(values.shape[-1] - 3, vote), np.ones(3))

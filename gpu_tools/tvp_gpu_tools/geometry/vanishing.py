@@ -41,7 +41,12 @@ def orient(
     if up is not None:
         tilts[:] = np.arcsin(-up[2]), np.arctan2(up[0], -up[1])
     problem = _Problem(
-        lines, guess, focal_sigma, np.log(focals), tilts, TILT_SIGMA_FROM_DEPTH if up is None else TILT_SIGMA_FROM_ACCELEROMETER
+        lines,
+        guess,
+        focal_sigma,
+        np.log(focals),
+        tilts,
+        TILT_SIGMA_FROM_DEPTH if up is None else TILT_SIGMA_FROM_ACCELEROMETER,
     )
     starts = problem.starts()
     centrings = np.repeat([(1e-4, 1.0)] if centred else CENTRINGS, len(starts), axis=0)
@@ -50,14 +55,18 @@ def orient(
     found, variances = solutions.parameters, np.diagonal(solutions.covariance, axis1=1, axis2=2)
     evidence = solutions.log_evidence + np.log(centrings[:, 1] / centrings[:, 0] ** 2)
     # Starts that reached the same solution share its weight.
-    twins = (np.abs(found[:, None] - found)[..., [PITCH, LOG_FOCAL]].max(-1) < 0.02) & (centrings[:, :1] == centrings[:, 0])
+    twins = (np.abs(found[:, None] - found)[..., [PITCH, LOG_FOCAL]].max(-1) < 0.02) & (
+        centrings[:, :1] == centrings[:, 0]
+    )
     weights = softmax((evidence - np.log(twins.sum(-1))) / 1.5)
     best = int(np.argmin(np.abs(found[:, LOG_FOCAL] - found[:, LOG_FOCAL, None]) @ weights - 1e-4 * weights))
     sigmas = np.sqrt(weights @ (variances + (found - found[best]) ** 2))
     pitch, roll, yaw, log_focal, *shift = found[best].tolist()
     centre_x, centre_y = guess.centre_px + np.array(shift) * max(guess.size)
     camera = Camera(guess.size, float(np.exp(log_focal)), (float(centre_x), float(centre_y)), pitch, roll)
-    return Orientation(camera, yaw, float(sigmas[LOG_FOCAL]), float(sigmas[PITCH]), float(np.sqrt(variances[best, YAW])))
+    return Orientation(
+        camera, yaw, float(sigmas[LOG_FOCAL]), float(sigmas[PITCH]), float(np.sqrt(variances[best, YAW]))
+    )
 
 
 @dataclass(frozen=True)

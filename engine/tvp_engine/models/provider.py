@@ -1,0 +1,59 @@
+"""What a provider is asked, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from tvp_gpu_tools.errors import UserError
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    """The same from one question to the next, so that providers can cache it."""
+    task: str
+    jpegs: tuple[bytes, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return f"{self.instructions}\n\n{self.task}"
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Provider(Protocol):
+    def complete(self, prompt: Prompt) -> Completion | None:
+        """The reply, or None if it will come later, through `reply`."""
+
+
+class Relay:
+    """The client's own model."""
+
+    def complete(self, prompt: Prompt) -> None:
+        return None
+
+
+def failure(provider: str, key_variable: str, status: int | None, message: object) -> UserError:
+    """A failed request. Messages about a key may quote it, so they are not passed on."""
+    if status in (401, 403):
+        return UserError("provider_error", f"{provider} refused the credentials (HTTP {status}); check {key_variable}.")
+    if status is None:
+        return UserError("provider_error", f"{provider} could not be reached in time; check the network and try again.")
+    fix = "try again in a minute" if status == 429 or status >= 500 else "check TVP_MODEL and your account"
+    return UserError("provider_error", f"{provider} answered HTTP {status} ({str(message)[:200].rstrip('.')}); {fix}.")
+
+
+def no_key(provider: str, key_variable: str) -> UserError:
+    return UserError(
+        "provider_error", f"There is no key for {provider}; set {key_variable}, or set TVP_MODEL to relay."
+    )
+
+
+REFUSED = "The model declined to answer; reword the question, or use another photo."
+CUT_SHORT = "The model's reply was cut short; raise TVP_MAX_REPLY_TOKENS."
+TOO_LONG = "The prompt does not fit in the model's context; give it a larger context, or use another model."

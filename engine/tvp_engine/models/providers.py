@@ -1,0 +1,54 @@
+"""From a model's name to its provider. An SDK is imported only when it is named."""
+
+import threading
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+from tvp_engine.models.local import Local
+from tvp_engine.models.provider import Completion, Prompt, Provider, Relay
+from tvp_engine.settings import Settings
+from tvp_gpu_tools import progress
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.worker_process import WorkerProcess
+
+
+def connect(name: str, settings: Settings, worker: WorkerProcess) -> Provider:
+    kind, _, model = name.partition(":")
+    if kind == "anthropic":
+        from tvp_engine.models.anthropic_api import Anthropic
+
+        return _WithDeadline(Anthropic(model, settings), settings.model_timeout_s)
+    if kind == "openai":
+        from tvp_engine.models.openai_api import OpenAI
+
+        return _WithDeadline(OpenAI(model, settings), settings.model_timeout_s)
+    return Local(model, settings, worker) if kind == "local" else Relay()
+
+
+@dataclass(frozen=True)
+class _WithDeadline:
+    """The SDKs time each read, and retry. This bounds the whole call, and lets it be cancelled."""
+
+    provider: Provider
+    seconds: float
+
+    def complete(self, prompt: Prompt) -> Completion | None:
+        future: Future[Completion | None] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(self.provider.complete(prompt))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        deadline = time.monotonic() + self.seconds
+        while not wait([future], 0.2).done:
+            progress.report("Waiting for the model")
+            if time.monotonic() > deadline:
+                raise UserError(
+                    "provider_error",
+                    f"The model gave no reply in {self.seconds:g} s; try again, or raise TVP_MODEL_TIMEOUT_S.",
+                )
+        return future.result()

@@ -1,0 +1,104 @@
+"""What each prompt's reply must hold."""
+
+import json
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
+
+from tvp_engine.answers import AnswerType, Expected, Value
+from tvp_engine.api import Program
+from tvp_engine.objects import things_in
+from tvp_gpu_tools.arguments import Frame
+from tvp_gpu_tools.declare import describe
+from tvp_gpu_tools.errors import UserError
+
+
+class Reply(BaseModel, frozen=True, allow_inf_nan=False):
+    """Validated in the context that the step gives: the picture's size, the number of programs and so on."""
+
+
+def _in_the_picture(objects: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    width, height = (info.context or {})["size"]
+    try:
+        things_in(objects, Frame((width, height), (width, height)))
+    except UserError as error:
+        raise ValueError(error.message.removesuffix(".").partition(", or name your picture")[0]) from None
+    return objects
+
+
+Objects = Annotated[dict[str, Any], AfterValidator(_in_the_picture)]
+
+
+class Text(Reply, frozen=True):
+    text: str
+
+
+class Draft(Reply, Expected, frozen=True):
+    answer_type: AnswerType = "text"
+    estimate: Value | bool | None = None
+    objects: Objects = {}
+    programs: list[Program] = []
+    unanswerable: str | None = None
+
+    @property
+    def expected(self) -> Expected:
+        return Expected(answer_type=self.answer_type, unit=self.unit or None, options=self.options)
+
+    @model_validator(mode="after")
+    def _answers_something(self) -> Self:
+        if not self.unanswerable:
+            if "answer_type" not in self.model_fields_set or self.estimate is None:
+                raise ValueError("give answer_type and estimate, or say why it is unanswerable")
+            self.expected.cast(self.estimate)
+        return self
+
+
+class Repair(Reply, frozen=True):
+    objects: Objects = {}
+    programs: list[Program] = Field(min_length=1)
+
+
+class Review(Reply, frozen=True):
+    ratings: list[Annotated[float, Field(ge=1, le=10)]] = []
+    answer: Value | bool | None = None
+    rests_on: Literal["measurement", "eye", "both"] = "both"
+    reason: str = ""
+    objects: Objects = {}
+    program: Program | None = None
+    unanswerable: str | None = None
+
+    @property
+    def corrects(self) -> bool:
+        return bool(self.objects or self.program)
+
+    @model_validator(mode="after")
+    def _settles_it(self, info: ValidationInfo) -> Self:
+        asked = info.context or {}
+        if self.unanswerable or (self.corrects and asked["may_correct"]):
+            return self
+        if self.corrects:
+            raise ValueError("there are no more runs; leave out objects and program, and give the answer")
+        if len(self.ratings) != asked["programs"]:
+            raise ValueError(f"give {asked['programs']} ratings, one for each program")
+        Expected(**asked["expected"]).cast(self.answer)
+        return self
+
+
+SCHEMAS: dict[str, type[Reply]] = {schema.__name__: schema for schema in (Text, Draft, Repair, Review)}
+AnyReply = TypeVar("AnyReply", bound=Reply)
+
+
+def parse(schema: type[AnyReply], text: str, context: dict[str, Any]) -> AnyReply:
+    """Words or a code fence round the JSON are passed over, and a null is the same as leaving a field out."""
+    if schema is Text:
+        return schema.model_validate({"text": text.strip()})
+    try:
+        data = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{", max(text.find("```json"), 0)), 0))[0]
+        return schema.model_validate({k: v for k, v in data.items() if v is not None}, context=context)
+    except ValidationError as error:
+        raise UserError("bad_reply", f"In the reply, {describe(error, schema)}.") from None
+    except (ValueError, AttributeError, RecursionError) as error:
+        cause = f" ({error})" if isinstance(error, ValueError) else ""
+        raise UserError(
+            "bad_reply", f"The reply is not a JSON object{cause}; send the one that the prompt describes."
+        ) from None

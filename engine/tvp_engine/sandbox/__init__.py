@@ -1,0 +1,1 @@
+"""Running model-written programs with no access to anything but the tools."""

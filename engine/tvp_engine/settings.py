@@ -1,0 +1,63 @@
+"""Settings: flags win over `TVP_*` variables, which win over `settings.toml` in the data folder."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field
+
+from tvp_gpu_tools.declare import validate
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.networks import Networks
+
+Role = Literal["writer", "reviewer", "vqa"]
+
+
+def _names_a_model(name: str) -> str:
+    if not re.fullmatch(r"relay|(anthropic|openai)(:.+)?|local:.+", name):
+        raise ValueError("write relay, anthropic, anthropic:ID, openai, openai:ID or local:HUB_ID")
+    return name
+
+
+ModelName = Annotated[str, AfterValidator(_names_a_model)]
+
+
+class Settings(Networks, frozen=True, extra="forbid"):
+    home: Path = Field(description="The data folder: library, photos, pictures and cache.")
+    model: ModelName = Field("relay", description="`relay`, `anthropic[:ID]`, `openai[:ID]` or `local:HUB_ID`.")
+    writer_model: ModelName | None = Field(None, description="Another model for writing programs.")
+    reviewer_model: ModelName | None = Field(None, description="Another model for reviewing them.")
+    vqa_model: ModelName | None = Field(None, description="Another model for `vqa`.")
+    model_timeout_s: float = Field(180, gt=0, description="Deadline for one model call, retries included.")
+    max_reply_tokens: int = Field(16000, gt=0, description="Longest reply, thinking included.")
+    max_model_calls: int = Field(12, gt=0, description="Model calls for one question, `vqa` included.")
+    request_expiry_s: float = Field(3600, gt=0, description="How long a relay request waits for its reply.")
+    wait_s: float = Field(40, gt=0, le=44, description="How long an MCP call waits before it answers `running`.")
+    candidates: int = Field(4, gt=0, description="Most programs written for a question (the paper's m).")
+    examples: int = Field(3, ge=0, description="Most examples shown to the writer (k).")
+    min_similarity: float = Field(0.7, description="Least similarity of a retrieved example (tau_sim).")
+    min_rating: float = Field(8.5, description="Least rating, of 10, for a program to be kept (tau_q).")
+    program_seconds: float = Field(5, gt=0, description="A program's own running time, tools apart.")
+    program_memory_mb: int = Field(128, gt=0, description="A program's memory.")
+    program_output_chars: int = Field(10_000, gt=0, description="What a program may print, and the size of its answer.")
+    program_tool_calls: int = Field(300, gt=0, description="Tool calls in one run of a program.")
+    interval_draws: int = Field(100, ge=20, le=200, description="Re-runs of a program that give its interval.")
+    interval_seconds: float = Field(3, gt=0, description="Time for all of those re-runs together.")
+
+    def model_for(self, role: Role) -> str:
+        return getattr(self, f"{role}_model") or self.model
+
+
+def load_settings(**flags: Any) -> Settings:
+    given = {name: value for name in Settings.model_fields if (value := os.environ.get(f"TVP_{name.upper()}"))}
+    given |= {name: value for name, value in flags.items() if value is not None}
+    home = Path(given.get("home") or user_data_path("tvp-mcp", appauthor=False)).expanduser().absolute()
+    file = home / "settings.toml"
+    try:
+        stored = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+    except (ValueError, OSError) as error:
+        raise UserError("bad_input", f"{file} cannot be read as TOML ({error}); correct it.") from None
+    return validate(Settings, {**stored, **given, "home": home}, "the settings")

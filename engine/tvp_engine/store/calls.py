@@ -1,0 +1,59 @@
+"""The log of model calls. A call with no reply yet is a parked relay request."""
+
+import json
+import secrets
+import time
+
+from tvp_engine.models.provider import Completion
+from tvp_engine.store.database import Row, Store
+
+
+class Calls:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def open(self, job_id: str, step: str, role: str, model: str, prompt: str, reply_schema: str, context: Row) -> str:
+        call_id = f"r{secrets.token_hex(5)}"
+        self._store.insert(
+            "calls",
+            id=call_id,
+            job_id=job_id,
+            step=step,
+            role=role,
+            model=model,
+            prompt=prompt,
+            reply_schema=reply_schema,
+            reply_context=json.dumps(context),
+            created=time.time(),
+        )
+        return call_id
+
+    def answer(self, call_id: str, completion: Completion) -> bool:
+        """The first reply wins."""
+        return bool(
+            self._store.change(
+                "UPDATE calls SET reply = ?, input_tokens = ?, cached_tokens = ?, output_tokens = ?, answered = ? "
+                "WHERE id = ? AND reply IS NULL",
+                completion.text,
+                completion.input_tokens,
+                completion.cached_tokens,
+                completion.output_tokens,
+                time.time(),
+                call_id,
+            )
+        )
+
+    def get(self, call_id: str) -> Row | None:
+        return self._store.row("SELECT * FROM calls WHERE id = ?", call_id)
+
+    def at_step(self, job_id: str, step: str) -> Row | None:
+        return self._store.row("SELECT id, reply FROM calls WHERE job_id = ? AND step = ?", job_id, step)
+
+    def usage(self, job_id: str) -> Row:
+        """Tokens are left out where nobody counted them, as on the relay."""
+        (row,) = self._store.rows(
+            "SELECT count(*) AS model_calls, sum(input_tokens) AS input_tokens, sum(cached_tokens) AS cached_tokens, "
+            "sum(output_tokens) AS output_tokens FROM calls WHERE job_id = ?",
+            job_id,
+        )
+        return {name: value for name, value in row.items() if value is not None}

@@ -1,0 +1,82 @@
+"""Jobs as rows, so that any process can report on one or carry it on."""
+
+import json
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from tvp_engine.store.database import Store
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import write_whole
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class JobRow:
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    pinned: dict[str, Any]
+    status: str
+    result: Result | None
+    updated: float
+
+
+class Jobs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, tool: str, arguments: dict[str, Any]) -> str:
+        job_id = f"j{secrets.token_hex(5)}"
+        self._store.insert(
+            "jobs", id=job_id, tool=tool, arguments=json.dumps(arguments), status="running", updated=time.time()
+        )
+        return job_id
+
+    def get(self, job_id: str) -> JobRow:
+        row = self._store.row("SELECT * FROM jobs WHERE id = ?", job_id)
+        if row is None:
+            raise UserError(
+                "not_found", f"There is no job '{job_id[:40]}'; give a recent result's job_id, or ask again."
+            )
+        return JobRow(**row | {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")})
+
+    def pin(self, job_id: str, pinned: dict[str, Any]) -> None:
+        self._store.change("UPDATE jobs SET pinned = ? WHERE id = ?", json.dumps(pinned), job_id)
+
+    def settle(self, job_id: str, result: Result) -> None:
+        """Record how a run ended, unless the job was cancelled meanwhile."""
+        self._store.change(
+            "UPDATE jobs SET status = ?, result = ?, updated = ? WHERE id = ? AND status = 'running'",
+            result["status"],
+            json.dumps({**result, "job_id": job_id}),
+            time.time(),
+            job_id,
+        )
+
+    def reopen(self, job_id: str) -> None:
+        self._store.change(
+            "UPDATE jobs SET status = 'running', result = NULL, updated = ? WHERE id = ?", time.time(), job_id
+        )
+
+    def parked(self, since: float) -> list[Result]:
+        rows = self._store.rows(
+            "SELECT result FROM jobs WHERE status = 'needs_reply' AND updated > ? ORDER BY updated", since
+        )
+        return [json.loads(row["result"]) for row in rows]
+
+    def save_pictures(self, owner: str, jpegs: tuple[bytes, ...]) -> list[str]:
+        paths = [self._store.home / "pictures" / f"{owner}-{number}.jpg" for number in range(1, len(jpegs) + 1)]
+        for path, data in zip(paths, jpegs, strict=True):
+            write_whole(path, data)
+        return [str(path) for path in paths]
+
+    def sweep(self, before: float) -> None:
+        with self._store.transaction():
+            self._store.change("DELETE FROM calls WHERE job_id IN (SELECT id FROM jobs WHERE updated < ?)", before)
+            self._store.change("DELETE FROM jobs WHERE updated < ?", before)
+        for path in (self._store.home / "pictures").glob("*"):
+            if path.stat().st_mtime < before:
+                path.unlink(missing_ok=True)

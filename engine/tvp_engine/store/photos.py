@@ -1,0 +1,71 @@
+"""Working copies of the photos behind examples and waiting jobs, and what users have pinned to photos."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel
+
+from tvp_engine.store.database import Store
+from tvp_gpu_tools.arguments import Known
+from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.photo import Photo
+
+
+class PhotoFacts(BaseModel, frozen=True):
+    """All of a photo but its pixels."""
+
+    digest: str
+    size: tuple[int, int]
+    full_size: tuple[int, int]
+    exif_focal_px: float | None
+    accelerometer_up: tuple[float, float, float] | None
+
+    @staticmethod
+    def of(photo: Photo) -> "PhotoFacts":
+        return PhotoFacts.model_validate(photo, from_attributes=True)
+
+
+class Photos:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def keep(self, photo: Photo) -> None:
+        """Losslessly, so that the copy has the same digest and measures the same."""
+        if not (path := self._path(photo.digest)).exists():
+            buffer = io.BytesIO()
+            Image.fromarray(photo.pixels).save(buffer, "PNG", compress_level=1)
+            write_whole(path, buffer.getvalue())
+        path.touch()
+
+    def load(self, facts: PhotoFacts) -> Photo | None:
+        if not (path := self._path(facts.digest)).exists():
+            return None
+        with Image.open(path) as image:
+            return Photo(np.asarray(image), facts.full_size, facts.exif_focal_px, facts.accelerometer_up)
+
+    def with_pinned(self, digest: str, known: Known) -> Known:
+        """What this call knows, over what was pinned before."""
+        row = self._store.row("SELECT known FROM pins WHERE photo = ?", digest)
+        given = {name: value for name, value in known if value}
+        if not row or given == {"pin": True}:
+            return known
+        if known.focal_px:
+            given.setdefault("intrinsics", None)
+        return Known.model_validate_json(row["known"]).model_copy(update=given)
+
+    def pin(self, digest: str, known: Known) -> None:
+        stored = known.model_dump_json(exclude={"pin"}, exclude_unset=True)
+        self._store.change("INSERT OR REPLACE INTO pins VALUES (?, ?)", digest, stored)
+
+    def sweep(self, before: float) -> None:
+        """Drop old copies that no example needs."""
+        for path in (self._store.home / "photos").glob("*"):
+            if path.stat().st_mtime < before and not self._store.row(
+                "SELECT 1 FROM examples WHERE photo = ? LIMIT 1", path.stem
+            ):
+                path.unlink(missing_ok=True)
+
+    def _path(self, digest: str) -> Path:
+        return self._store.home / "photos" / f"{digest}.png"

@@ -1,0 +1,64 @@
+"""The photo that a job is about, with what is known of it."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from tvp_engine.api import PhotoArguments
+from tvp_engine.job import Job
+from tvp_engine.prompts import render
+from tvp_engine.prompts.replies import Text
+from tvp_engine.store.photos import PhotoFacts
+from tvp_gpu_tools.arguments import Frame, Known
+from tvp_gpu_tools.arrays import Pixels
+from tvp_gpu_tools.declare import validate
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.look import Look
+from tvp_gpu_tools.photo import Photo, existing_file, jpeg
+from tvp_gpu_tools.studio import frame_for
+from tvp_gpu_tools.views import annotated
+
+MOST_PICTURES = 3
+
+
+@dataclass(frozen=True)
+class Subject:
+    job: Job
+    photo: Photo
+    frame: Frame
+    known: Known
+    """In working pixels."""
+
+    @staticmethod
+    def open(job: Job, arguments: dict[str, Any]) -> "Subject":
+        services, given = job.services, validate(PhotoArguments, arguments | {"known": None}, "the arguments")
+        stored = "photo" in job.pinned and services.photos.load(PhotoFacts(**job.pinned["photo"]))
+        photo = stored or services.studio.photo(given.image)
+        if job.pin("photo", lambda: PhotoFacts.of(photo).model_dump())["digest"] != photo.digest:
+            raise UserError("bad_image", "The photo changed while this was being worked on; ask again.")
+        frame = frame_for(photo, given.image_size)
+
+        def settle_known() -> dict[str, Any]:
+            known = validate(Known, arguments.get("known") or {}, "known", frame)
+            if known.depth_file:
+                known = known.model_copy(update={"depth_file": str(existing_file(known.depth_file, "a depth map"))})
+            return services.photos.with_pinned(photo.digest, known).model_dump(exclude_unset=True)
+
+        return Subject(job, photo, frame, Known(**job.pin("known", settle_known)))
+
+    def look(self, frame: Frame | None = None) -> Look:
+        scene = self.job.services.studio.scene(self.photo, self.known)
+        return Look(scene, frame or self.frame, self.known.reference, self._vqa)
+
+    def save_pictures(self, look: Look) -> list[str]:
+        return self.job.services.jobs.save_pictures(self.job.id, pictures(look))
+
+    def _vqa(self, question: str, pixels: Pixels) -> str:
+        step = f"vqa {hashlib.sha256(question.encode() + pixels.tobytes()).hexdigest()[:16]}"
+        return self.job.ask(step, "vqa", render("vqa", (jpeg(pixels),), question=question), Text).text
+
+
+def pictures(look: Look) -> tuple[bytes, ...]:
+    """The views that were asked for, or else the photo with what was measured."""
+    drawn = look.pictures or ([annotated(look)] if look.sketch else [])
+    return tuple(jpeg(picture) for picture in drawn[:MOST_PICTURES])

@@ -1,0 +1,3 @@
+from tvp_mcp.cli import main
+
+main()

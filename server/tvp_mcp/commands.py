@@ -1,0 +1,101 @@
+"""What each command does."""
+
+import json
+import sys
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tvp_engine.settings import Settings, load_settings
+from tvp_gpu_tools.errors import UserError
+from tvp_mcp import terminal
+
+
+def execute(options: Namespace) -> int:
+    try:
+        settings = load_settings(home=options.home, model=options.model)
+        if options.command == "serve":
+            from tvp_mcp.server import serve
+
+            serve(settings)
+            return 0
+        result = _result(options, settings)
+        if options.picture and result.get("pictures"):
+            result["pictures"][0] = terminal.save_picture(result["pictures"][0], options.picture)
+    except UserError as error:
+        result = error.as_result()
+    terminal.show(result, as_json=getattr(options, "json", False))
+    return {"done": 0, "needs_reply": 3}.get(result["status"], 1)
+
+
+def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
+    if options.command == "call" and not options.tool:
+        from tvp_mcp.manifest import manifest
+
+        lines = [f"{tool['name']}({', '.join(tool['inputSchema']['properties'])})" for tool in manifest()]
+        return {"status": "done", "summary": "\n".join(lines), "tools": manifest()}
+
+    from tvp_engine.engine import Engine
+    from tvp_engine.services import Services
+
+    with closing(Services(settings)) as services:
+        engine = Engine(services)
+        if options.command == "relay" and options.text is None:
+            return _waiting(engine.requests(), options.request_id)
+        return engine.call(*_call(options), terminal.Progress())
+
+
+def _waiting(requests: list[dict[str, Any]], request_id: str | None) -> dict[str, Any]:
+    if request_id is None:
+        lines = [f"{each['request_id']}  {each['prompt'].splitlines()[0][:90]}" for each in requests]
+        return {"status": "done", "summary": "\n".join(lines) or "No request is waiting.", "requests": requests}
+    for request in requests:
+        if request["request_id"] == request_id:
+            return request
+    raise UserError("not_found", f"No request '{request_id}' is waiting; list them with `tvp-mcp relay`.")
+
+
+def _call(options: Namespace) -> tuple[str, dict[str, Any]]:
+    if options.command == "relay":
+        return "reply", {"request_id": options.request_id, "text": _read("-") if options.text == "-" else options.text}
+    if options.command == "call":
+        return options.tool, _arguments(options.tool, options.arguments)
+    photo = {"image": options.image, "known": _json(options.known, "--known")}
+    if options.command == "ask":
+        return "solve_spatial", {**photo, "question": options.question}
+    return "run_program", {**photo, "program": _read(options.program), "objects": _json(options.objects, "--objects")}
+
+
+def _arguments(tool: str, words: list[str]) -> dict[str, Any]:
+    """NAME=VALUE pairs. A value is JSON if it is a list, an object or a number that the tool can take as one."""
+    from tvp_mcp.manifest import manifest
+
+    declared = next((each["inputSchema"]["properties"] for each in manifest() if each["name"] == tool), {})
+    arguments: dict[str, Any] = {}
+    for index, word in enumerate(words):
+        name, equals, value = word.partition("=")
+        if not (equals and name.isidentifier()):
+            if index:
+                raise UserError("bad_input", f"'{word}' has no name; write it as NAME=VALUE.")
+            name, value = "image", word
+        is_text = declared.get(name, {}).get("type") == "string"
+        is_json = value[:1] in ("[", "{") or value.replace(".", "", 1).isdecimal()
+        arguments[name] = _json(value, name) if is_json and not is_text else value
+    return arguments
+
+
+def _json(text: str | None, name: str) -> Any:
+    try:
+        return text and json.loads(text)
+    except ValueError as error:
+        raise UserError("bad_input", f"{name} is not JSON ({error}); check its quotes and brackets.") from None
+
+
+def _read(name: str) -> str:
+    try:
+        return (sys.stdin.buffer.read() if name == "-" else Path(name).expanduser().read_bytes()).decode("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UserError(
+            "bad_input", f"'{name[:80]}' cannot be read ({type(error).__name__}); give a UTF-8 file, or -."
+        ) from None

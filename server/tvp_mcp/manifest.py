@@ -1,0 +1,81 @@
+"""The tools as MCP clients are shown them: flat, small schemas that every client accepts."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from tvp_engine.api import JOB_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_gpu_tools.declare import Tool
+
+INSTRUCTIONS = """\
+Measures the real 3D world in a photo: how tall, how far, how big a gap, will it fit, how many.
+
+For any such question call solve_spatial with the photo's file path and the question. A picture pasted into the chat \
+cannot reach these tools, so ask for its path.
+
+Act on each result's status:
+- needs_reply: a step for you, the model, not for the person. Follow its prompt, look at its pictures, and send your \
+text with reply. Expect two or three of these for a question.
+- running: call get_result with the job_id. The first use downloads about 2 GB.
+- done: give the person the summary, with its range, and say whether it was measured or judged by eye.
+- error: the summary names the cause and the fix.
+
+One real length makes sizes much more accurate. If the person knows one (a door's height, an A4 sheet), put it in the \
+question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Pixels \
+are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks."""
+
+SCALAR_KEYS = ("type", "description", "enum", "required", "minItems", "maxItems", "default")
+# Shapes that one tool spells out, and that the others refer to.
+SPELLED_OUT_IN = {"Known": "solve_spatial", "Thing": "measure", "Spot": "point_3d"}
+KEEPS_EXAMPLES = ("solve_spatial", "reply")
+
+
+def manifest() -> list[dict[str, Any]]:
+    shared = _schema(PhotoArguments)
+    tools = [_entry(tool, shared) for tool in PHOTO_TOOLS.values()]
+    return tools[:1] + [_entry(tool, {"properties": {}}) for tool in JOB_TOOLS.values()] + tools[1:]
+
+
+def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
+    own, common = (_flat(schema, schema.get("$defs", {}), tool.name) for schema in (_schema(tool.parameters), shared))
+    first = {name: value for name, value in common["properties"].items() if name in common.get("required", [])}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": {
+            "type": "object",
+            "properties": first | own["properties"] | common["properties"],
+            "required": common.get("required", []) + own.get("required", []),
+        },
+        "annotations": {
+            "readOnlyHint": tool.name not in KEEPS_EXAMPLES,
+            "destructiveHint": False,
+            "openWorldHint": False,
+        },
+    }
+
+
+def _schema(model: type[BaseModel]) -> dict[str, Any]:
+    return {key: value for key, value in model.model_json_schema().items() if key != "description"}
+
+
+def _flat(schema: dict[str, Any], definitions: dict[str, Any], tool: str) -> dict[str, Any]:
+    """Without references, titles or nulls. The server validates against the full declaration."""
+    flat = {key: schema[key] for key in SCALAR_KEYS if schema.get(key) not in (None, [], False)}
+    if "$ref" in schema:
+        name = schema["$ref"].rpartition("/")[2]
+        if (home := SPELLED_OUT_IN.get(name, tool)) == tool:
+            return _flat(definitions[name], definitions, tool) | flat
+        if name == "Known":
+            return {"type": "object", "description": f"As for {home}."}
+        return {"anyOf": [{"type": "string"}, {"type": "object"}]} | flat
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        parts = [_flat(choice, definitions, tool) for choice in choices if choice.get("type") != "null"]
+        options = [option for part in parts for option in part.get("anyOf", [part])]
+        options = [option for index, option in enumerate(options) if option not in options[:index]]
+        return (options[0] if len(options) == 1 else {"anyOf": options}) | flat
+    if "items" in schema:
+        flat["items"] = _flat(schema["items"], definitions, tool)
+    if "properties" in schema:
+        flat["properties"] = {name: _flat(value, definitions, tool) for name, value in schema["properties"].items()}
+    return flat

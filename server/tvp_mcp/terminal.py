@@ -1,0 +1,60 @@
+"""Results and progress, for a person at a terminal."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from tvp_gpu_tools.errors import UserError
+
+
+class Progress:
+    """Each new step on a line of standard error."""
+
+    def __init__(self) -> None:
+        self._last = "Starting"
+
+    def __call__(self, message: str) -> None:
+        if message != self._last:
+            print(f"{message}...", file=sys.stderr, flush=True)
+            self._last = message
+
+
+def show(result: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    lines = [result["summary"]]
+    if result["status"] == "needs_reply":
+        lines = [
+            result["prompt"],
+            "",
+            "No model is connected, so this step waits for one. Either name one (--model anthropic, with "
+            "ANTHROPIC_API_KEY set), or have a model follow the prompt above and send its reply:",
+            f"  tvp-mcp relay {result['request_id']} REPLY",
+        ]
+    if result.get("reason") and result["answer"] is not None:
+        lines.append(result["reason"])
+    if "program" in result:
+        lines += ["", *(f"    {line}" for line in result["program"].splitlines()), ""]
+    if isinstance(answer := result.get("answer"), dict) and "trace" not in result:
+        lines += [f"  {name}: {json.dumps(value)}" for name, value in answer.items() if name != "intervals"]
+    elif isinstance(answer, list) and "trace" not in result:
+        lines.append(json.dumps(answer))
+    lines += [f"  bbox={json.dumps(each['bbox'], separators=(',', ':'))}" for each in result.get("candidates", [])]
+    lines += [result["printed"].rstrip()] if "printed" in result else []
+    lines += [f"Picture: {path}" for path in result.get("pictures", [])]
+    print("\n".join(lines), file=sys.stderr if result["status"] == "error" else sys.stdout)
+
+
+def save_picture(source: str, target: str) -> str:
+    from PIL import Image
+
+    try:
+        with Image.open(source) as picture:
+            picture.save(Path(target).expanduser())
+    except (OSError, ValueError) as error:
+        raise UserError(
+            "bad_input", f"The picture cannot be saved as {target} ({error}); name a .jpg or .png file."
+        ) from None
+    return target
