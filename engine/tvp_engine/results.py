@@ -20,7 +20,7 @@ def of_tool(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Result:
             return error.as_result() | {"pictures": subject.save_pictures(look)}
         raise
     if isinstance(value, Reading):
-        value, summary = value.result(), value.summary
+        summary, value = value.summary, value.result()
     elif tool.name == "loc":
         summary = f"Found {len(value)} of '{arguments['object_prompt']}'."
     else:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tvp_gpu_tools.arrays import Floats
-from tvp_gpu_tools.exif import FULL_FRAME_DIAGONAL_MM
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.lines import Lines, find_lines
@@ -15,8 +14,7 @@ from tvp_gpu_tools.geometry.surfaces import Patches, find_patches
 from tvp_gpu_tools.geometry.vanishing import Orientation, orient
 from tvp_gpu_tools.photo import Photo
 
-# Between a phone's main camera (24 to 28 mm) and a kit lens or a light crop.
-PRIOR_FOCAL_35MM, PRIOR_FOCAL_SIGMA = 30.0, 0.35
+PRIOR_FOCAL_SIGMA = 0.35
 EXIF_FOCAL_SIGMA, GIVEN_FOCAL_SIGMA = 0.02, 0.001
 NETWORK_DEPTH_SIGMA, SENSOR_DEPTH_SIGMA = 0.05, 0.005
 
@@ -62,12 +60,13 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: 
 def _orientation(
     photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
 ) -> tuple[Orientation, dict[str, str], list[str]]:
-    prior_px = PRIOR_FOCAL_35MM / FULL_FRAME_DIAGONAL_MM * math.hypot(*photo.size)
+    # The picture's mean side: 29 mm in 35 mm terms, between a phone's main camera and a kit lens or a light crop.
+    prior_px = math.sqrt(math.prod(photo.size))
     guess = Camera(photo.size, prior_px, (photo.size[0] / 2, photo.size[1] / 2))
     found = seen = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=None)
     informed = seen.focal_sigma < PRIOR_FOCAL_SIGMA / 2
     sources = {
-        "focal_px": "vanishing points" if informed else f"assumed near {PRIOR_FOCAL_35MM:.0f} mm (35 mm equivalent)",
+        "focal_px": "vanishing points" if informed else "mostly assumed: about 29 mm in 35 mm terms",
         "up": "vanishing points and surfaces" if seen.tilt_sigma < 0.04 else "surfaces",
     }
     notes = []

@@ -1,5 +1,7 @@
 """Lines and captions that stay legible on any photo."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +28,7 @@ class Canvas:
         visible, *ends = cv2.clipLine((0, 0, across, height), self._at(start), self._at(end))
         if not visible:
             return
-        count = 2 * max(1, int(np.linalg.norm(np.subtract(*ends)) / DASH_PX / 2)) if dashed else 2
+        count = 2 * max(1, int(math.dist(ends[0], ends[1]) / DASH_PX / 2)) if dashed else 2
         strokes = list(np.linspace(ends[0], ends[1], count).round().astype(np.int32).reshape(-1, 2, 2))
         if width > 1:
             cv2.polylines(self._pixels, strokes, False, INK, width + 1, cv2.LINE_AA)

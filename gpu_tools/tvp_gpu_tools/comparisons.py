@@ -22,7 +22,8 @@ def distance(look: Look, a: Place, b: Place) -> Reading:
     gap = np.hypot(across, up)
     summary = f"The two points are {metres(gap)} apart."
     if isinstance(a, Thing) or isinstance(b, Thing):
-        summary = f"The gap between {_name(a)} and {_name(b)} is {metres(gap)}, and their centres are {metres(centres)} apart."
+        summary = f"The gap between {_name(a)} and {_name(b)} is {metres(gap)}"
+        summary += f", and their centres are {metres(centres)} apart."
     # Each end is drawn at its own box's nearest height to the other.
     low, high = (np.array([box.base_m[0, 1] + rise * box.sides_m[0, 1] for box in (first, second)]) for rise in (0, 1))
     span = ends[0] + np.clip(low.max(), low, high)[:, None] * [0, 1, 0]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
@@ -56,8 +57,8 @@ class Look:
         for thing in things:
             self._cast.append(thing)
             if thing.known_m and not (self.reference or self._ruler or "scale" in vars(self)):
-                known = ((thing, side, length) for side, length in thing.known_m if length)
-                self._ruler = max(known, key=lambda each: each[2], default=None)  # type: ignore[arg-type]
+                known = [(thing, side, length) for side in get_args(Side) if (length := getattr(thing.known_m, side))]
+                self._ruler = max(known, key=lambda each: each[2], default=None)
 
     @cached_property
     def scale(self) -> Floats:

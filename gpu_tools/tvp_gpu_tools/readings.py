@@ -85,4 +85,4 @@ def point(look: Look, spot: Spot) -> Reading:
 
 
 def _wrapped(angle: np.ndarray) -> np.ndarray:
-    return (angle + np.pi) % (2 * np.pi) - np.pi
+    return np.angle(np.exp(1j * angle))

@@ -25,7 +25,7 @@ def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     if abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) > 0.05:
         raise UserError(
             "bad_input",
-            f"The depth map is {raw.shape[1]} x {raw.shape[0]}, not the upright photo's shape; give one aligned with it.",
+            f"The depth map ({raw.shape[1]} x {raw.shape[0]}) is not the upright photo's shape; give an aligned one.",
         )
     depth = np.nan_to_num(raw.astype(np.float32), posinf=0).clip(0) / (1 if raw.dtype.kind == "f" else 1000)
     if raw.dtype == np.uint16:
@@ -39,7 +39,7 @@ def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     nearest = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
     # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
-    return np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest)
+    return np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest).astype(np.float32)
 
 
 def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:

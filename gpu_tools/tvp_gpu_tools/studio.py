@@ -49,7 +49,7 @@ def frame_for(photo: Photo, image_size: list[int] | None) -> Frame:
     if abs(width / height * photo.full_size[1] / photo.full_size[0] - 1) > 0.03:
         raise UserError(
             "bad_input",
-            f"image_size {width} x {height} is not the shape of this {photo.full_size[0]} x {photo.full_size[1]} photo; "
+            f"image_size {width} x {height} is not the shape of the {photo.full_size[0]} x {photo.full_size[1]} photo; "
             "give [width, height] of an upright, uncropped copy.",
         )
     return Frame((width, height), photo.size)

@@ -71,7 +71,9 @@ def _arguments(tool: str, words: list[str]) -> dict[str, Any]:
     """NAME=VALUE pairs. A value is JSON if it is a list, an object or a number that the tool can take as one."""
     from tvp_mcp.manifest import manifest
 
-    declared = next((each["inputSchema"]["properties"] for each in manifest() if each["name"] == tool), {})
+    declared: dict[str, Any] = next(
+        (each["inputSchema"]["properties"] for each in manifest() if each["name"] == tool), {}
+    )
     arguments: dict[str, Any] = {}
     for index, word in enumerate(words):
         name, equals, value = word.partition("=")

@@ -101,6 +101,8 @@ class Sandbox:
         while not isinstance(state, MontyComplete):
             if isinstance(state, NameLookupSnapshot):
                 state = state.resume()
+            elif isinstance(state, FunctionSnapshot) and state.is_os_function and "import" in state.function_name:
+                state = state.resume_not_handled()
             elif not isinstance(state, FunctionSnapshot) or state.is_os_function:
                 return _stop("Programs have no files, environment or network; use only the tools.")
             elif (name := state.function_name.removeprefix(TOOL_PREFIX)) not in tools:

@@ -56,8 +56,10 @@ class _Rewriter(ast.NodeTransformer):
         self._callees.add(node.func)
         for keyword in node.keywords:
             if keyword.arg == "key" and isinstance(keyword.value, ast.Attribute) and keyword.value.attr in METHODS:
-                # Methods are not values here: key=d.get.
-                keyword.value = ast.parse(f"lambda _item: {ast.unparse(keyword.value)}(_item)", mode="eval").body
+                # Methods are not values here: key=d.get, key=str.lower.
+                method = ast.unparse(keyword.value)
+                body = f"_item.{keyword.value.attr}()" if method.startswith("str.") else f"{method}(_item)"
+                keyword.value = ast.parse(f"lambda _item: {body}", mode="eval").body
         self.generic_visit(node)
         if isinstance(node.func, ast.Name) and node.func.id in self._tools:
             # So that `depth = depth(...)` leaves the tool callable.

@@ -25,5 +25,5 @@ def _towards(a: Box, b: Box) -> tuple[Floats, Floats, np.ndarray]:
     corners = a.place()[..., :4, :]
     local = (corners - b.base_m[..., None, :]) @ b.axes.swapaxes(-1, -2)
     half = b.sides_m[..., None, :] / 2
-    parted = ((local > half).all(-2) | (local < -half).all(-2))[..., ::2].any(-1)
-    return corners, np.clip(local, -half, half) @ b.axes + b.base_m[..., None, :], parted
+    outside = (local.min(-2) > b.sides_m / 2) | (local.max(-2) < -b.sides_m / 2)
+    return corners, np.clip(local, -half, half) @ b.axes + b.base_m[..., None, :], outside[..., 0] | outside[..., 2]

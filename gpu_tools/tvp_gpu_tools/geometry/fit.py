@@ -53,8 +53,8 @@ class Fit:
     """For each side, whether it rests more on the typical size than on evidence."""
     unseen: tuple[str, ...]
     hint_misses_px: Floats
-    overall_ratio: float
-    """How much bigger than typical the object is."""
+    log_overall: tuple[float, float]
+    """The logarithm of how much bigger than typical the object is, and its standard deviation."""
     strain: float
     """How far the box's outline is from the object's, at worst, as a share of its size."""
 
@@ -75,13 +75,14 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     noise = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal(
         (draws, solutions.parameters.shape[1], 1)
     )
+    drawn = solutions.parameters[picks] + noise[..., 0]
     return Fit(
-        problem.box(np.vstack([solutions.parameters[best], solutions.parameters[picks] + noise[..., 0]])),
+        problem.box(np.vstack([solutions.parameters[best], drawn])),
         bool(problem.supported[best]) and beliefs.support_m is None,
         problem.assumed(solutions, best),
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, problem.bounded[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(box, solutions.parameters[best]), axis=-1),
-        float(np.exp(solutions.parameters[best, LOG_OVERALL])),
+        (float(solutions.parameters[best, LOG_OVERALL]), float(np.std(drawn[:, LOG_OVERALL]))),
         float(
             np.abs(problem._outline(box, solutions.parameters[best])).max() * problem.outline_sigma / evidence.size_px
         ),
@@ -96,14 +97,22 @@ FAR = 4.0
 NU_OUT = 3
 NU_PT = 3
 NU_TYP = 5
-FLOOR_S = 0.02
+NU_ALL = 4
+FLOOR_S = 0.4
 FRONT = 1.5
 QUANT = 0.03
 ELEV = 0.5
+PART = -3
+PART_SIDE = 3
+TILT = 0.25
+GROW = 0.01
+HID = 25
+SEAT = 1
+STANDING, RAISED, PARTLY_SEEN = range(3)
 
 
 class _Problem:
-    """Every rival hypothesis (two yaws, four fronts, supported or not) is one row of each array."""
+    """Every rival hypothesis (two yaws, four fronts, three stances) is one row of each array."""
 
     def __init__(self, stage: Stage, evidence: Evidence, beliefs: Beliefs) -> None:
         self.stage, self.evidence, self.beliefs = stage, evidence, beliefs
@@ -111,31 +120,34 @@ class _Problem:
         self.size_m = evidence.size_px * evidence.distance_m / camera.focal_px
         middle = np.median(points, axis=0)
         sight = unit(middle - camera.position)
+        self.depth_sigma = stage.depth_sigma * min(np.hypot(1, GROW / 0.05 * evidence.distance_m), 4)
 
-        supports = [s for s in (True, False) if (beliefs.on_floor if s else 1 - beliefs.on_floor) > 0]
-        rows = np.array([[*yaw, turn, s] for yaw, turn, s in itertools.product(evidence.yaws, range(4), supports)])
-        self.yaw, self.yaw_sigma = rows[:, 0] + rows[:, 3] * np.pi / 2, rows[:, 1]
-        self.supported = rows[:, 4] > 0
+        # A mask often holds only the top of something, such as the back of a chair behind a table.
+        chances = np.array([beliefs.on_floor, 1 - beliefs.on_floor, beliefs.on_floor * np.exp(PART)])
+        rows = np.array([[*y, t, s] for y, t, s in itertools.product(evidence.yaws, range(4), np.flatnonzero(chances))])
+        self.yaw, self.yaw_sigma, stance = rows[:, 0] + rows[:, 3] * np.pi / 2, rows[:, 1], rows[:, 4].astype(int)
+        self.supported, partly_seen = stance != RAISED, stance[:, None] == PARTLY_SEEN
         self.support_m = beliefs.support_m or 0.0
+        self.floor_sigma_m = np.hypot(
+            camera.height_m * np.hypot(stage.floor.sigma, FLOOR_S * stage.depth_sigma),
+            TILT * self.depth_sigma * evidence.distance_m,
+        )
         self.support_sigma = np.where(
-            self.supported,
-            camera.height_m * np.hypot(stage.floor.sigma, FLOOR_S * stage.depth_sigma / 0.05),
-            ELEV * max(camera.height_m, self.size_m),
+            self.supported, self.floor_sigma_m, ELEV * max(camera.height_m, self.size_m) + self.floor_sigma_m
         )
         axes = yaw_axes(self.yaw)
         front = -axes[:, 2] @ (-sight if beliefs.front_world is None else beliefs.front_world)
         self.log_prior = (
             rows[:, 2]
-            + np.log(
-                np.where(self.supported, beliefs.on_floor, 1 - beliefs.on_floor) / self.support_sigma / self.yaw_sigma
-            )
-            + front * (FRONT if beliefs.front_world is None else 30)
+            + np.log(chances[stance] / self.support_sigma / self.yaw_sigma)
+            + front
+            * (FRONT * (1 if beliefs.shape.variation.any() == 0 else SEAT) if beliefs.front_world is None else 30)
         )
 
         # The points' extent towards each face, with how it changes as the box turns.
         turns = np.array([-0.05, 0, 0.05])[:, None]
-        local = (points - middle) @ (FACE_NORMALS @ yaw_axes(self.yaw + turns)).swapaxes(-1, -2)
-        extents = np.quantile(local, 1 - QUANT, axis=-2)
+        local = FACE_NORMALS @ yaw_axes(self.yaw[:: len(rows) // 8] + turns) @ (points - middle).T
+        extents = np.repeat(np.quantile(local, 1 - QUANT, axis=-1), len(rows) // 8, axis=1)
         self.middle, self.extent_m, self.extent_per_turn = middle, extents[1], (extents[2] - extents[0]) / 0.1
 
         normals = FACE_NORMALS @ axes
@@ -143,13 +155,17 @@ class _Problem:
         outwards = unit(camera.project(middle + 0.05 * self.size_m * normals) - camera.project(middle))
         hidden = evidence.hidden[(outwards @ COMPASS.T).argmax(-1)]
         self.bounded = np.where(hidden, along_sight < -0.7, along_sight < 0.7)
+        self.bounded &= ~partly_seen | ((np.abs(along_sight) < 0.7) & (normals[..., 1] > -0.5))
         self.point_sigma = np.hypot(
-            POINT_SHAPE * self.size_m, POINT_DEPTH * stage.depth_sigma * evidence.distance_m * along_sight
+            POINT_SHAPE * self.size_m, POINT_DEPTH * self.depth_sigma * evidence.distance_m * along_sight
         )
         # A face turned towards the camera is where the points end. One turned away may be far behind them.
         self.point_slack = np.where(self.bounded, 1 + FAR * np.clip(along_sight + 0.3, 0, 1), SLACK)
         self.outline_sigma = np.hypot(OUTLINE * beliefs.shape.looseness * evidence.size_px, 1.5)
-        self.outline_slack = np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, SLACK, 1))
+        self.outline_slack = np.maximum(
+            np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, HID, 1)),
+            partly_seen * np.interp(COMPASS[:, 1], [-0.7, 0, 0.4], [1, PART_SIDE, SLACK]),
+        )
         self.hints_px = np.concatenate([beliefs.contacts_px, beliefs.top_corners_px])
         self.stated = np.isfinite(beliefs.stated_m)
         self.start = self._start(axes)
@@ -189,8 +205,8 @@ class _Problem:
             (self._depth(box, found), NU_PT),
             (self._support(box), 4.0),
             ((log_sides - np.log(beliefs.typical_m) - found[..., LOG_OVERALL, None]) / beliefs.typical_sigmas, NU_TYP),
-            (found[..., LOG_OVERALL, None] / beliefs.overall_sigma, 2.0),
-            (found[..., LOG_DEPTH_ERROR, None] / self.stage.depth_sigma, 5.0),
+            (found[..., LOG_OVERALL, None] / beliefs.overall_sigma, NU_ALL),
+            (found[..., LOG_DEPTH_ERROR, None] / self.depth_sigma, 5.0),
             (((found[..., YAW] - self.yaw) / self.yaw_sigma)[..., None], TIGHT),
             (found[..., VARIETY, None], TIGHT),
             (((log_sides - np.log(beliefs.stated_m)) / beliefs.stated_sigmas)[..., self.stated], TIGHT),
@@ -219,11 +235,7 @@ class _Problem:
     def _support(self, box: Box) -> Floats:
         lift = box.base_m[..., 1] - self.support_m
         level = (lift - np.where(self.supported, 0, 0.5 * self.stage.camera.height_m)) / self.support_sigma
-        sunk = (
-            np.minimum(box.base_m[..., 1], 0)
-            * ~self.supported
-            / (self.stage.camera.height_m * 2 * np.hypot(self.stage.floor.sigma, 0.02))
-        )
+        sunk = np.minimum(box.base_m[..., 1], 0) * ~self.supported / (2 * self.floor_sigma_m)
         return np.stack([level, sunk * self.stage.floor.seen], -1)
 
     def _start(self, axes: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Lines:
     @property
     def sigmas(self) -> Floats:
         """Angular error in radians: pixel noise over the length, and things not being quite square."""
-        return np.hypot(0.006, 0.5 / self.lengths_px)
+        return np.asarray(np.hypot(0.006, 0.5 / self.lengths_px))
 
     def misalignment(self, directions: Floats, focal_px: Floats, centre_px: Floats) -> Floats:
         """The sine (..., D, lines) of the angle by which each line misses each camera-frame direction (..., D, 3)."""

@@ -18,7 +18,7 @@ def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
     pixels = _pointed_at(doubt, pixel)
     depths = np.median(stage.depth_at(pixels[:, None] + AROUND), axis=-1)
     depths = depths * np.exp(stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
-    return stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None]
+    return np.asarray(stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None])
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:

@@ -41,9 +41,10 @@ def _barrel(outline: Floats, foot: float, head: float) -> list[Floats]:
 
 
 BOX_CORNERS = np.concatenate([_ring(SQUARE, 0), _ring(SQUARE, 1)])
+DRUM = [_ring(CIRCLE, 0), _ring(CIRCLE, 1)]
 SHAPES = {
     "box": _between([BOX_CORNERS], [BOX_CORNERS], 0.025),
-    "cylinder": _between(*[[_ring(CIRCLE, 0), _ring(CIRCLE, 1)]] * 2, 0.025, is_round=True),
+    "cylinder": _between(DRUM, DRUM, 0.025, is_round=True),
     "seat": _between(_seat(0.6), _seat(0.72), 0.035),
     "car": _between(_car(0.45), _car(0.55), 0.025),
     "round": _between(_barrel(CIRCLE[::2], 0.7, 0.7), _barrel(CIRCLE[::2], 0.85, 0.85), 0.04, is_round=True),

@@ -1,5 +1,6 @@
 """Focal length, gravity and room axes from three orthogonal vanishing points."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -112,14 +113,14 @@ class _Problem:
         return solutions
 
     def _votes(self) -> Floats:
-        return LINE_VOTE * np.sqrt(self.lines.lengths_px / (0.05 * np.sqrt(np.prod(self.guess.size))))
+        return LINE_VOTE * np.sqrt(self.lines.lengths_px / (0.05 * math.sqrt(math.prod(self.guess.size))))
 
     def _misalignment(self, found: Floats) -> Floats:
         directions = yaw_axes(found[..., YAW]) @ level_axes(found[..., PITCH], found[..., ROLL])
         centre = self.guess.centre_px + found[..., SHIFT_X:] * max(self.guess.size)
         a, b, c = np.moveaxis(self.lines.misalignment(directions, np.exp(found[..., LOG_FOCAL]), centre), -2, 0)
         nearer = np.where(np.abs(a) < np.abs(b), a, b)
-        return np.where(np.abs(nearer) < np.abs(c), nearer, c)
+        return np.asarray(np.where(np.abs(nearer) < np.abs(c), nearer, c))
 
     def _priors(self, found: Floats, shift_sigmas: Floats) -> Floats:
         log_focal = found[..., LOG_FOCAL]

@@ -1,0 +1,34 @@
+"""Omni3D-Bench's scores, and how well intervals hold."""
+
+import re
+
+import numpy as np
+
+THRESHOLDS = np.arange(1, 11) / 20
+
+
+def relative_error(predicted, true):
+    return np.abs(np.asarray(predicted, float) - true) / np.abs(true)
+
+
+def strict(errors):
+    return 100 * np.mean(np.asarray(errors) < 0.1)
+
+
+def mra(errors):
+    return 100 * np.mean(np.asarray(errors)[:, None] < THRESHOLDS)
+
+
+def same_words(a, b):
+    return re.sub(r"^(the|an?) ", "", str(a).lower().strip()) == re.sub(r"^(the|an?) ", "", str(b).lower().strip())
+
+
+def interval_report(predicted, intervals, true):
+    """Coverage, median width, and the median error of the narrower and the wider half."""
+    predicted, true, (low, high) = np.array(predicted), np.array(true), np.transpose(intervals)
+    widths, errors = (high - low) / np.abs(predicted), relative_error(predicted, true)
+    narrow = widths <= np.median(widths)
+    return (
+        f"intervals hold {np.mean((low <= true) & (true <= high)):.0%}, median width {np.median(widths):.0%}, "
+        f"median error {np.median(errors[narrow]):.1%} in the narrower half and {np.median(errors[~narrow]):.1%} in the wider"
+    )

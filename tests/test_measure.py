@@ -1,0 +1,188 @@
+"""Geometry on rendered rooms, whose truth is exact. The camera is never given."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from rendered import Room, box, living_room, random_room
+
+from tvp_gpu_tools import readings
+from tvp_gpu_tools.arguments import Thing
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.typical import UNKNOWN, typical
+
+
+def sides(look, thing):
+    result = readings.measure(look, thing).result()
+    return [result[f"{side}_m"] for side in ("width", "height", "depth")]
+
+
+def sensed(room, folder, **known):
+    room.save(folder)
+    return room.look(depth_file=str(folder / "room.npy"), **known)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_exact_evidence_gives_sizes_within_one_percent(seed, tmp_path):
+    room, label = random_room(seed)
+    thing = room.thing(label, exact=True, support="floor", facing="camera")
+    assert sides(sensed(room, tmp_path), thing) == pytest.approx(room.things[label].sides_m, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(20, 26))
+def test_a_tenth_size_room_is_within_one_percent_given_one_length(seed):
+    room, label = random_room(seed, scale=0.1)
+    room.network_scale = 10  # A network takes a doll's house for a house.
+    true = room.things[label].sides_m
+    thing = room.thing(label, exact=True, support="floor", facing="camera", known_m={"height": true[1]})
+    assert sides(room.look(), thing) == pytest.approx(true, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_camera_is_recovered_from_lines(seed):
+    room, _ = random_room(seed)
+    found = readings.camera(room.look()).result()
+    assert found["focal_px"] == pytest.approx(room.camera.focal_px, rel=0.02)
+    assert np.dot(found["up"], room.camera.axes[1]) > np.cos(np.radians(0.5))
+    assert found["sources"]["focal_px"] == "vanishing points"
+
+
+@pytest.mark.parametrize("kind", ["object", "span", "floor span", "known size"])
+def test_one_reference_sets_the_scale_of_the_whole_photo(kind):
+    room = living_room(network_scale=1.4)
+    span = {"points": [room.pixel(-1.3, 0, 2.6), room.pixel(0.1, 0, 3.2)], "length_m": np.hypot(1.4, 0.6)}
+    references = {
+        "object": {"label": "cabinet", "side": "height", "length_m": 1.1},
+        "span": span,
+        "floor span": span | {"on": "floor"},
+    }
+    look = room.look(reference=references.get(kind))
+    look.introduce([room.thing("cabinet", known_m={"height": 1.1})] if kind == "known size" else [])
+    assert sides(look, room.thing("desk"))[:2] == pytest.approx([1.3, 0.75], rel=0.03)
+
+
+def test_a_sheet_of_a4_needs_no_length():
+    room = Room(
+        {"A4 sheet": box(0.1, 2.0, (0.297, 0.001, 0.21), 0.3), "cabinet": box(-0.8, 3.4, (0.9, 1.1, 0.45))},
+        network_scale=0.7,
+    )
+    look = room.look(reference={"label": "A4 sheet", "bbox": room.bbox("A4 sheet")})
+    assert sides(look, room.thing("cabinet"))[1] == pytest.approx(1.1, rel=0.05)
+
+
+def test_a_reference_that_is_too_short_is_refused(room):
+    look = room.look(reference={"points": [[300, 400], [301, 400]], "length_m": 0.01})
+    with pytest.raises(UserError, match="too short"):
+        sides(look, room.thing("desk"))
+
+
+def test_a_coarse_sensor_map_with_holes_takes_over_from_the_network(tmp_path):
+    room = living_room(network_scale=1.5)
+    millimetres = (room.depth[1::2, 1::2] * 1000).astype(np.uint16)
+    millimetres[90:130, 60:200] = 0
+    Image.fromarray(millimetres).save(tmp_path / "depth.png")
+    look = room.look(depth_file=str(tmp_path / "depth.png"))
+    assert np.median(np.abs(look.scene.depth_m / room.depth - 1)[180:260, 120:400]) < 0.01
+    assert sides(look, room.thing("cabinet"))[:2] == pytest.approx([0.9, 1.1], rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.ones((640, 480)), "shape"),
+        (np.zeros((48, 64)), "empty"),
+        (np.full((48, 64), 2500.0), "floats in metres"),
+        (np.ones((48, 64, 3)), "not a depth map"),
+    ],
+)
+def test_a_doubtful_depth_file_is_refused(room, tmp_path, array, cause):
+    np.save(tmp_path / "depth.npy", array)
+    with pytest.raises(UserError, match=cause):
+        room.look(depth_file=str(tmp_path / "depth.npy"))
+
+
+def test_clear_evidence_overrules_a_typical_size(tmp_path):
+    room = Room({"washing machine": box(0, 3.2, (1.2, 0.5, 0.8), 0.5)})
+    assert sides(sensed(room, tmp_path), room.thing("washing machine", facing="camera")) == pytest.approx(
+        [1.2, 0.5, 0.8], rel=0.03
+    )
+
+
+def test_a_side_cut_by_the_frame_is_assumed_and_says_so():
+    room = Room({"sideboard": box(2.3, 3.4, (1.5, 0.8, 0.45))})
+    reading = readings.measure(room.look(), room.thing("sideboard"))
+    result = reading.result()
+    assert {"width_m", "length_m"} <= set(result["assumed"])
+    assert "height_m" not in result["assumed"]
+    assert "side" in result["unseen"]
+    assert "typical size" in reading.summary
+    assert result["intervals"]["width_m"][0] < 1.5 < result["intervals"]["width_m"][1]
+
+
+@pytest.mark.parametrize(
+    ("label", "solid", "checked"),
+    [
+        ("dresser", box(0, 4.2, (1.0, 1.0, 0.5)), 2),
+        ("tv", box(-0.8, 4.0, (1.2, 0.7, 0.06), 0.3, bottom=1.2), 2),
+        ("round stool", box(1.1, 2.6, (0.4, 0.5, 0.4)), 3),
+        ("rug", box(-1.0, 2.4, (0.9, 0.01, 0.6), 0.2), 1),
+    ],
+    ids=["feet hidden", "on the wall", "round", "thin"],
+)
+def test_awkward_objects_are_measured_whole(label, solid, checked, tmp_path):
+    room = Room({label: solid, "bench": box(0, 3.3, (1.4, 0.75, 0.4))})
+    found = sides(sensed(room, tmp_path), room.thing(label, shape="cylinder" if "round" in label else None))
+    assert found[:checked] == pytest.approx(solid.sides_m[:checked], rel=0.04)
+
+
+def test_an_object_stands_on_another(room, tmp_path):
+    result = readings.measure(sensed(room, tmp_path), room.thing("microwave", support="desk")).result()
+    assert [result["bottom_m"], result["height_m"], result["on_floor"]] == pytest.approx([0.75, 0.3, False], abs=0.015)
+
+
+def test_hints_fill_in_what_the_photo_hides():
+    room = Room({"gadget": box(2.3, 3.4, (1.6, 0.8, 0.45))})
+    look, hints = room.look(), {"support": "floor", "facing": "camera", "shape": "box"}
+    height = sides(look, room.thing("gadget", **hints))[1]
+    assert sides(look, room.thing("gadget", aspect_ratio=2.0, **hints))[0] == pytest.approx(2 * height, rel=0.05)
+    assert sides(look, room.thing("gadget", expected_m={"width": 2.5, "height": 0.8}, **hints))[0] > 2.1
+
+
+def test_facing_decides_which_side_is_the_width(room):
+    look = room.look()
+    front, side = (sides(look, room.thing("box", facing=facing)) for facing in ("camera", "left"))
+    assert (front[0] - front[2]) * (side[0] - side[2]) < 0
+
+
+@pytest.mark.parametrize(
+    ("hints", "reason"),
+    [
+        ({"floor_contacts": [[200, 20]], "support": "floor"}, "horizon"),
+        ({"top_corners": [[600, 400]]}, r"top_corners\[0\]"),
+        ({"known_m": {"height": 1.1, "width": 90}}, "contradicts"),
+        ({"aspect_ratio": 5.0, "facing": "camera"}, "contradicts"),
+        ({"known_m": {"width": 1.0, "length": 0.5}}, "longer"),
+    ],
+)
+def test_contradictory_hints_are_refused_with_the_reason(room, hints, reason):
+    with pytest.raises(UserError, match=reason):
+        sides(room.look(), room.thing("cabinet", **hints))
+
+
+def test_a_label_that_matches_several_objects_gives_the_candidates(room):
+    with pytest.raises(UserError) as raised:
+        sides(room.look(), Thing(label="box"))
+    assert sorted(each["bbox"] for each in raised.value.details["candidates"]) == [
+        room.bbox("box"),
+        room.bbox("box #2"),
+    ]
+
+
+def test_a_measurement_does_not_depend_on_what_was_measured_before(room):
+    look = room.look()
+    sides(look, room.thing("cabinet"))
+    assert sides(look, room.thing("desk")) == sides(room.look(), room.thing("desk"))
+
+
+def test_typical_sizes_go_by_the_head_noun():
+    assert typical("Tall table lamps on the sofa") is typical("table lamp")
+    assert typical("table leg") is UNKNOWN

@@ -1,0 +1,183 @@
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+from tvp_engine.answers import Expected
+from tvp_engine.wording import question_shape
+
+QUESTION = "How tall is the cabinet?"
+
+
+@pytest.fixture
+def ask(engine, image):
+    return lambda question=QUESTION, **more: engine.call(
+        "solve_spatial", {"image": image, "question": question, **more}
+    )
+
+
+def answer(engine, request, text):
+    assert request["status"] == "needs_reply", request
+    return engine.call("reply", {"request_id": request["request_id"], "text": text})
+
+
+def kept(engine):
+    return engine.services.store.rows("SELECT question, rating FROM examples")
+
+
+def test_a_size_question_takes_three_calls_and_shows_its_work(engine, ask, draft, review):
+    request = ask()
+    assert "not for the person" in request["summary"]
+    request = answer(engine, request, draft())
+    assert "height_m" in request["prompt"]
+    result = answer(engine, request, review())
+    assert (result["answer"], result["unit"], result["answer_type"], result["rests_on"]) == (1.1, "m", "number", "both")
+    assert result["measured"]["value"] == pytest.approx(1.1, rel=0.1)
+    assert result["interval"][0] < 1.1 < result["interval"][1]
+    assert result["usage"] == {"model_calls": 2}
+    assert Path(result["pictures"][0]).read_bytes()[:2] == b"\xff\xd8"
+    assert kept(engine) == [{"question": QUESTION, "rating": 9}]
+
+
+def test_the_returned_program_and_objects_reproduce_the_measurement(engine, ask, image, draft, review):
+    result = answer(engine, answer(engine, ask(), draft()), review())
+    again = engine.call(
+        "run_program", {"image": image, **{key: result[key] for key in ("program", "objects", "image_size")}}
+    )
+    assert again["answer"] == pytest.approx(result["measured"]["value"], rel=1e-3)
+
+
+def test_a_kept_program_is_shown_for_a_question_of_the_same_shape(engine, ask, draft, review):
+    answer(engine, answer(engine, ask(), draft()), review())
+    assert 'objects["cabinet"]' in ask("How tall is the red desk?")["prompt"]
+    assert 'objects["cabinet"]' not in ask("Which colour has more boxes to the left?")["prompt"]
+
+
+def test_only_a_better_program_replaces_an_example(engine, ask, draft, review):
+    for rating, stored in ((8, []), (9, [9]), (8.5, [9]), (10, [10])):
+        answer(engine, answer(engine, ask(), draft()), review(ratings=[rating]))
+        assert [row["rating"] for row in kept(engine)] == stored
+
+
+def test_failed_programs_get_one_repair_within_four_calls(engine, ask, draft, review):
+    request = answer(engine, ask(), draft(programs=["final_result = measure(image, objects['cabinet'])['tall']"]))
+    assert "KeyError" in request["prompt"]
+    request = answer(engine, request, draft())
+    assert answer(engine, request, review(program="final_result = 1"))["code"] == "bad_reply"
+    assert answer(engine, request, review())["usage"] == {"model_calls": 3}
+
+
+def test_when_repair_fails_too_the_eye_answers_and_nothing_is_kept(engine, ask, draft, review):
+    broken = draft(programs=["final_result = 'tall'"])
+    result = answer(engine, answer(engine, answer(engine, ask(), broken), broken), review(rests_on="measurement"))
+    assert (result["rests_on"], kept(engine)) == ("eye", [])
+    assert "interval" not in result
+
+
+def test_the_reviewer_can_correct_an_object(engine, ask, room, draft, review):
+    request = answer(engine, ask(), draft())
+    request = answer(
+        engine, request, json.dumps({"objects": {"cabinet": {"label": "desk", "bbox": room.bbox("desk")}}})
+    )
+    assert answer(engine, request, review(answer=0.75))["measured"]["value"] == pytest.approx(0.75, rel=0.1)
+
+
+def test_an_answer_that_departs_from_the_measurement_is_not_called_measured(engine, ask, draft, review):
+    assert (
+        answer(engine, answer(engine, ask(), draft()), review(answer=1.6, rests_on="measurement"))["rests_on"] == "both"
+    )
+
+
+def test_what_needs_no_measuring_is_answered_by_eye_at_once(engine, ask, draft):
+    result = answer(engine, ask("Is it grey?"), draft(answer_type="yes_no", unit=None, estimate=True, programs=[]))
+    assert (result["answer"], result["rests_on"]) == ("yes", "eye")
+
+
+def test_a_question_the_photo_cannot_answer_says_why(engine, ask):
+    result = answer(engine, ask("How tall is the giraffe?"), '{"unanswerable": "There is no giraffe."}')
+    assert (result["status"], result["answer"]) == ("done", None)
+    assert "There is no giraffe" in result["summary"]
+
+
+def test_will_it_fit_gives_the_margin_and_what_to_check(engine, ask, draft, review):
+    options = ["fits", "does not fit", "too close to call"]
+    program = "final_result = will_fit(image, 2.5, between=['cabinet', 'desk'])['verdict']"
+    request = answer(engine, ask(), draft(answer_type="choice", options=options, estimate="fits", programs=[program]))
+    result = answer(engine, request, review(answer="does not fit"))
+    assert result["fit"]["margin_m"] < -1
+    assert "the gap between the cabinet and the desk" in result["summary"]
+
+
+def test_vqa_inside_a_program_parks_and_resumes_up_to_the_cap(make_engine, image):
+    engine = make_engine(max_model_calls=2)
+    program = "final_result = [vqa(image, f'colour {i}?', [0, 0, 99, 99]) for i in range(%d)]"
+    request = engine.call("run_program", {"image": image, "program": program % 2})
+    assert answer(engine, answer(engine, request, "red"), "blue")["answer"] == ["red", "blue"]
+    request = engine.call("run_program", {"image": image, "program": program % 3})
+    assert "TVP_MAX_MODEL_CALLS" in answer(engine, answer(engine, request, "red"), "blue")["summary"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"answer_type": "length"}, "answer_type"),
+        ({"estimate": "about a metre"}, "bare number in m"),
+        ({"objects": {"a": {"label": "desk", "bbox": [0, 0, 900, 900]}}}, "outside the 640 x 480"),
+        ({"objects": {"a": {"label": "desk", "colour": "red"}}}, "no 'colour'"),
+        (None, "not a JSON object"),
+    ],
+)
+def test_a_malformed_reply_is_refused_and_the_request_stays_open(engine, ask, draft, changes, cause):
+    request = ask()
+    refused = answer(engine, request, draft(**changes) if changes else "It is a metre tall.")
+    assert refused["code"] == "bad_reply"
+    assert cause in refused["summary"]
+    assert answer(engine, request, f"Here:\n```json\n{draft()}\n```")["status"] == "needs_reply"
+
+
+def test_the_first_reply_wins(engine, ask, draft):
+    request = ask()
+    first, second = answer(engine, request, draft()), answer(engine, request, '{"unanswerable": "No."}')
+    assert second == first
+
+
+def test_another_process_carries_on_a_job_whose_photo_has_gone(make_engine, image, tmp_path, draft, review):
+    copy = tmp_path / "copy.png"
+    copy.write_bytes(Path(image).read_bytes())
+    request = make_engine().call("solve_spatial", {"image": str(copy), "question": QUESTION})
+    copy.unlink()
+    assert answer(make_engine(), answer(make_engine(), request, draft()), review())["answer"] == 1.1
+
+
+def test_a_request_expires(make_engine, image, draft):
+    engine = make_engine(request_expiry_s=0.3)
+    request = engine.call("solve_spatial", {"image": image, "question": QUESTION})
+    time.sleep(0.35)
+    assert engine.requests() == []
+    assert answer(engine, request, draft())["code"] == "expired"
+
+
+def test_objects_and_numbers_are_masked_in_a_questions_shape():
+    assert question_shape("If the red sofa is 2.5m long, how tall is the TV?") == "if X is N m long how tall is X"
+
+
+@pytest.mark.parametrize(
+    ("expected", "value", "cast"),
+    [
+        ({"answer_type": "count"}, 3.0, 3),
+        ({"answer_type": "number"}, "2", 2.0),
+        ({"answer_type": "yes_no"}, "Yes.", "yes"),
+        ({"answer_type": "choice", "options": ["the TV", "sofa"]}, "tv", "the TV"),
+    ],
+)
+def test_answers_take_their_standard_form(expected, value, cast):
+    assert repr(Expected(**expected).cast(value)) == repr(cast)
+
+
+@pytest.mark.parametrize(
+    ("answer_type", "value"), [("count", 2.5), ("number", True), ("yes_no", "maybe"), ("text", [])]
+)
+def test_an_answer_of_another_kind_is_refused(answer_type, value):
+    with pytest.raises(ValueError, match="the answer must be"):
+        Expected(answer_type=answer_type).cast(value)
