@@ -25,7 +25,7 @@ def sensed(room, folder, **known):
 def test_exact_evidence_gives_sizes_within_one_percent(seed, tmp_path):
     room, label = random_room(seed)
     thing = room.thing(label, exact=True, support="floor", facing="camera")
-    assert sides(sensed(room, tmp_path), thing) == pytest.approx(room.things[label].sides_m, rel=0.01)
+    assert sides(sensed(room, tmp_path), thing) == pytest.approx(room.things[label].sides_m.tolist(), rel=0.01)
 
 
 @pytest.mark.parametrize("seed", range(20, 26))
@@ -34,7 +34,7 @@ def test_a_tenth_size_room_is_within_one_percent_given_one_length(seed):
     room.network_scale = 10  # A network takes a doll's house for a house.
     true = room.things[label].sides_m
     thing = room.thing(label, exact=True, support="floor", facing="camera", known_m={"height": true[1]})
-    assert sides(room.look(), thing) == pytest.approx(true, rel=0.01)
+    assert sides(room.look(), thing) == pytest.approx(true.tolist(), rel=0.01)
 
 
 @pytest.mark.parametrize("seed", range(4))

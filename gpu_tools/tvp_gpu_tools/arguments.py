@@ -89,7 +89,7 @@ class Thing(Strict):
     facing: Literal["camera", "away", "left", "right"] | None = Field(
         None, description="Where its front looks, in the picture. Width runs across the front."
     )
-    shape: Literal["box", "cylinder", "seat", "car", "round", "soft"] | None = None
+    shape: Literal["box", "cylinder", "disc", "seat", "car", "round", "soft"] | None = None
     known_m: Sides | None = Field(None, description="Sizes known for a fact. Also sets the photo's scale.")
     expected_m: Sides | None = Field(None, description="Your estimate by eye, weighed with the evidence.")
     aspect_ratio: Length | None = Field(None, description="Width over height, if known exactly.")

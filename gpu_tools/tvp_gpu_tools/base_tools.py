@@ -26,7 +26,7 @@ def loc(image: "Look", object_prompt: Annotated[Label, Field(description="A plai
 
 def depth(image: "Look", bbox: Annotated[BBox, XYXY]) -> float:
     """The rough depth in metres at the middle of a box. measure's camera_distance_m is better."""
-    depth_m = image.scene.central_depth_m(bbox) * float(image.scale[0])
+    depth_m = image.scene.central_depth_m(bbox) * image.scene.scale.factor * float(image.scale[0])
     image.sketch.outline(bbox, f"depth {depth_m:.2f} m")
     return depth_m
 

@@ -36,6 +36,11 @@ class Calibration:
     notes: tuple[str, ...]
 
 
+def usual_focal_px(size: tuple[int, int]) -> float:
+    """The picture's mean side: 29 mm in 35 mm terms, between a phone's main camera and a kit lens or a light crop."""
+    return math.sqrt(math.prod(size))
+
+
 def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: bool) -> Calibration:
     lines, patches = find_lines(photo.pixels), find_patches(depth_m)
     found, sources, notes = _orientation(photo, lines, patches, lens)
@@ -43,7 +48,7 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: 
         depth_m = square_up(depth_m, patches, found.camera)
         patches = find_patches(depth_m)
     floor = find_floor(patches, found.camera)
-    sources["height_m"] = "the floor in the depth map" if floor.seen else "assumed, as no floor is in view"
+    sources["height_m"] = "the lowest level surface in view" if floor.seen else "assumed, as no floor is in view"
     stage = Stage(
         replace(found.camera, height_m=floor.camera_height_m),
         depth_m,
@@ -60,9 +65,7 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: 
 def _orientation(
     photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
 ) -> tuple[Orientation, dict[str, str], list[str]]:
-    # The picture's mean side: 29 mm in 35 mm terms, between a phone's main camera and a kit lens or a light crop.
-    prior_px = math.sqrt(math.prod(photo.size))
-    guess = Camera(photo.size, prior_px, (photo.size[0] / 2, photo.size[1] / 2))
+    guess = Camera(photo.size, usual_focal_px(photo.size), (photo.size[0] / 2, photo.size[1] / 2))
     found = seen = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=None)
     informed = seen.focal_sigma < PRIOR_FOCAL_SIGMA / 2
     sources = {

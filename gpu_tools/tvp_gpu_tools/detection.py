@@ -19,6 +19,7 @@ SHARE_OF_RIVAL = 0.45
 class Detection:
     box_xyxy: list[float]
     score: float
+    index: int
 
 
 def detect(eyes: Eyes, photo: Photo, label: str) -> list[Detection]:
@@ -36,7 +37,7 @@ def distinct(boxes: Floats, scores: Floats, least_score: float) -> list[Detectio
         box = boxes[index].round()
         overlaps = [overlap(box, other.box_xyxy) for other in kept]
         if min(box[2:] - box[:2]) >= 2 and all(union < 0.5 and smaller < 0.85 for union, smaller in overlaps):
-            kept.append(Detection(box.tolist(), float(scores[index])))
+            kept.append(Detection(box.tolist(), float(scores[index]), int(index)))
     return kept
 
 

@@ -1,6 +1,7 @@
 """Turning a label and the caller's hints into beliefs for the fit, and refusing hints that cannot hold."""
 
 import math
+import re
 
 import numpy as np
 
@@ -8,14 +9,15 @@ from tvp_gpu_tools.arguments import Sides, Thing
 from tvp_gpu_tools.arrays import Floats
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.camera import Camera, unit
-from tvp_gpu_tools.geometry.evidence import Evidence
-from tvp_gpu_tools.geometry.fit import Beliefs, Fit
+from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.geometry.hypotheses import Beliefs
 from tvp_gpu_tools.geometry.shapes import SHAPES
 from tvp_gpu_tools.typical import SIDES, Typical, typical
 
 RAISED = ("wall", "ceiling", "surface")
 GRAZING = math.sin(math.radians(1))
-KNOWN_SIGMA = 0.002
+CONTRADICTION = 1.5
+"""How many times beyond all that the photo allows a stated size has to be, to be refused."""
 EYE_SIDE_SIGMA, EYE_OVERALL_SIGMA = 0.09, 0.06
 
 
@@ -36,14 +38,13 @@ def beliefs_about(thing: Thing, camera: Camera, scale: float, scale_sigma: float
             "leave it out, or change support.",
         )
     return Beliefs(
-        SHAPES[thing.shape or usual.shape],
+        SHAPES[thing.shape or _shape(thing.label, usual)],
         sides,
         sigmas,
         math.hypot(overall, scale_sigma),
         on_floor,
         support_m,
         known_sides_m(thing) / scale,
-        np.full(3, KNOWN_SIGMA),
         thing.aspect_ratio,
         _front(thing, camera),
         contacts,
@@ -59,9 +60,8 @@ def without_size(thing: Thing) -> Thing:
     return thing.model_copy(update={"known_m": None})
 
 
-def check(thing: Thing, evidence: Evidence, fit: Fit) -> None:
-    """Refuse a fit that could not honour its hints."""
-    misses = fit.hint_misses_px / evidence.size_px
+def check_points(thing: Thing, fit: Fit) -> None:
+    misses = fit.hint_misses
     if len(misses) and misses.max() > 0.3:
         index, contacts = int(misses.argmax()), len(thing.floor_contacts)
         name = f"floor_contacts[{index}]" if index < contacts else f"top_corners[{index - contacts}]"
@@ -70,7 +70,20 @@ def check(thing: Thing, evidence: Evidence, fit: Fit) -> None:
             f"No upright box fits both the outline of the {thing.label} and its {name}; "
             "move that point to an outer corner, or leave it out.",
         )
-    if fit.strain > 0.3 and (thing.known_m or thing.aspect_ratio):
+
+
+def check_sizes(thing: Thing, scale: float, unhinted: Fit) -> None:
+    """Refuse a known size or aspect ratio that is far from anything that the photo allows."""
+    width, height, depth = unhinted.boxes.sides_m.T * scale
+    # Which side is the front is often open, so a horizontal size may be either.
+    across = np.append(width, depth)
+    allowed = (across, height, across, across / np.tile(height, 2))
+    stated = (*known_sides_m(thing), thing.aspect_ratio or np.nan)
+    ranges = [np.quantile(values, [0.02, 0.98]) for values in allowed]
+    if any(
+        value < low / CONTRADICTION or value > high * CONTRADICTION
+        for value, (low, high) in zip(stated, ranges, strict=True)
+    ):
         raise UserError(
             "bad_hint",
             f"The known size or aspect ratio of the {thing.label} contradicts its outline in the photo; "
@@ -86,6 +99,12 @@ def _sides(sides: Sides | None, usual: Typical) -> Floats:
             raise UserError("bad_hint", "Length is the longer of width and depth, and this one is not; leave it out.")
         values[longer if np.isnan(values[longer]) else shorter] = sides.length
     return values
+
+
+def _shape(label: str, usual: Typical) -> str:
+    if not re.match(r"(\w+ )?(round|circular) ", label.lower()):
+        return usual.shape
+    return "disc" if usual.sides_m[2] < 0.25 * usual.sides_m[:2].min() else "cylinder"
 
 
 def _front(thing: Thing, camera: Camera) -> Floats | None:

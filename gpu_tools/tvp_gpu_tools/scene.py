@@ -18,9 +18,10 @@ from tvp_gpu_tools.geometry.fit import Fit, fit_box
 from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.reading import DRAWS
+from tvp_gpu_tools.scale import Scale, find_anchors, weigh
 
 SENSOR_SCALE_SIGMA = 0.01
-NETWORK_SCALE_SIGMA = 0.1
+UNKNOWN_SCALE_SIGMA = 0.4
 BLANK_CONTRAST = 2.0
 
 
@@ -49,25 +50,35 @@ class Scene:
         progress.report("Calibrating the camera")
         return calibrate(self.photo, depth_m, self._lens, from_sensor=self._sensor_m is not None)
 
-    @property
-    def stage(self) -> Stage:
-        return self.calibration.stage
+    @cached_property
+    def scale(self) -> Scale:
+        """What the depth map has to be multiplied by."""
+        found = self.calibration
+        if self._sensor_m is not None:
+            return Scale(1.0, SENSOR_SCALE_SIGMA)
+        anchors = find_anchors(self._eyes, self.photo)
+        progress.report("Finding the photo's scale")
+        fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None) for thing in anchors]
+        return weigh(found, [fit.log_overall for fit in fits])
 
     @property
     def scale_source(self) -> str:
-        return "depth network" if self._sensor_m is None else "depth sensor"
+        return "depth network, camera height and familiar objects" if self._sensor_m is None else "depth sensor"
+
+    @cached_property
+    def stage(self) -> Stage:
+        return self.calibration.stage.scaled(self.scale.factor)
 
     @cached_property
     def doubt(self) -> Doubt:
-        found = self.calibration
-        scale = NETWORK_SCALE_SIGMA if self._sensor_m is None else SENSOR_SCALE_SIGMA
+        found, stage = self.calibration, self.stage
         return Doubt.draw(
-            self.stage.camera,
+            stage.camera,
             DRAWS,
-            scale=scale,
+            scale=self.scale.sigma,
             focal=found.focal_sigma,
             tilt=found.tilt_sigma,
-            floor=self.stage.floor.sigma,
+            floor=stage.floor.sigma,
         )
 
     def find(self, label: str) -> list[Detection]:
@@ -83,11 +94,16 @@ class Scene:
         """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
         key = repr((thing, thing.known_m and scale, support_m))
         if key not in self._fits:
-            stage, box = self.stage, np.array(thing.bbox)
-            beliefs = hints.beliefs_about(thing, stage.camera, scale, NETWORK_SCALE_SIGMA, support_m)
-            evidence = gather(stage, self._eyes.mask(self.photo, box), box)
-            rng = np.random.default_rng(zlib.crc32(box.round().tobytes()))
-            fit = fit_box(stage, evidence, beliefs, DRAWS, rng)
-            hints.check(thing, evidence, fit)
+            if thing.known_m or thing.aspect_ratio:
+                unhinted = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
+                hints.check_sizes(thing, scale, self.fit(unhinted, scale, support_m))
+            fit = self._fit(self.stage, thing, scale, self.scale.sigma, support_m)
+            hints.check_points(thing, fit)
             self._fits[key] = fit
         return self._fits[key]
+
+    def _fit(self, stage: Stage, thing: Thing, scale: float, scale_sigma: float, support_m: float | None) -> Fit:
+        box = np.array(thing.bbox)
+        beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m)
+        evidence = gather(stage, self._eyes.mask(self.photo, box), box)
+        return fit_box(stage, evidence, beliefs, DRAWS, np.random.default_rng(zlib.crc32(box.round().tobytes())))

@@ -1,6 +1,6 @@
 """What a photo shows of one object, boiled down to what a box can be fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -31,6 +31,12 @@ class Stage:
     room_yaw: float
     room_yaw_sigma: float
 
+    def scaled(self, factor: float) -> "Stage":
+        """Patches are only used for their directions, which do not change."""
+        height_m = self.camera.height_m * factor
+        camera, floor = replace(self.camera, height_m=height_m), replace(self.floor, camera_height_m=height_m)
+        return replace(self, camera=camera, floor=floor, depth_m=self.depth_m * factor)
+
     def depth_at(self, pixels: Floats) -> Floats:
         return np.asarray(self.depth_m[cells(pixels, self.camera.size)], float)
 
@@ -45,6 +51,8 @@ class Evidence:
     points_world: Floats
     distance_m: float
     size_px: float
+    inset_px: float
+    """How far inside the outline the points stop."""
     yaws: Floats
     """Rows of a yaw (up to quarter turns), its standard deviation and its log probability."""
 
@@ -63,7 +71,8 @@ def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
 
     # Depth maps smear across edges, so only the inside of the mask is believed.
     inset = cv2.distanceTransform(region, cv2.DIST_L2, 3)
-    rows, columns = np.nonzero(inset >= min(0.008 * max(stage.camera.size), float(np.median(inset[region > 0]))))
+    inset_px = min(0.008 * max(stage.camera.size), float(np.median(inset[region > 0])))
+    rows, columns = np.nonzero(inset >= inset_px)
     inside = np.column_stack([columns, rows])[:: 1 + len(rows) // MOST_POINTS] + 0.5
     depths = stage.depth_at(inside)
     low, middle, high = np.quantile(depths, [0.2, 0.5, 0.8])
@@ -72,7 +81,9 @@ def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
     reach = border @ COMPASS.T
     cut, hidden = _hidden_directions(stage, border, reach, inside[sound], size_px)
     points = stage.camera.lift(inside[sound], depths[sound])
-    return Evidence(reach.max(0) + 0.5, cut, hidden, points, float(middle), size_px, _yaws(stage, region, size_px))
+    return Evidence(
+        reach.max(0) + 0.5, cut, hidden, points, float(middle), size_px, inset_px, _yaws(stage, region, size_px)
+    )
 
 
 def _tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:

@@ -33,7 +33,7 @@ def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
     middle = rays.mean(0)
     # Two leans about the picture's middle, and a change in the contrast between near and far.
     basis = np.array([[1, 0, -middle[0]], [0, 1, -middle[1]], [0, 0, 1]]) * typical
-    sigmas, vote = np.array([0.05, 0.1, 0.08]), 25 / len(planes)
+    sigmas, vote = np.array([0.07, 0.14, 0.12]), 25 / len(planes)
     rise = np.abs(unit(planes) @ up)
     level, upright = planes[rise > 0.9], planes[rise < 0.35]
 

@@ -17,15 +17,16 @@ class Shape:
     """How the vertices move for one standard deviation of variety within the kind."""
     looseness: float
     """How far a real outline strays from this one, as a share of the object's size."""
-    is_round: bool = False
+    same_as_width: int | None
+    """For something round, which other side equals its width."""
 
 
 def _ring(outline: Floats, height: float | Floats) -> Floats:
     return np.column_stack([outline[:, 0], np.broadcast_to(height, len(outline)), outline[:, 1]])
 
 
-def _between(usual: list[Floats], unusual: list[Floats], looseness: float, is_round: bool = False) -> Shape:
-    return Shape(np.concatenate(usual), np.concatenate(unusual) - np.concatenate(usual), looseness, is_round)
+def _between(usual: list[Floats], unusual: list[Floats], looseness: float, same_as_width: int | None = None) -> Shape:
+    return Shape(np.concatenate(usual), np.concatenate(unusual) - np.concatenate(usual), looseness, same_as_width)
 
 
 def _seat(front: float) -> list[Floats]:
@@ -42,11 +43,13 @@ def _barrel(outline: Floats, foot: float, head: float) -> list[Floats]:
 
 BOX_CORNERS = np.concatenate([_ring(SQUARE, 0), _ring(SQUARE, 1)])
 DRUM = [_ring(CIRCLE, 0), _ring(CIRCLE, 1)]
+DISC = [np.column_stack([np.add(CIRCLE, (0, 0.5)), np.full(len(CIRCLE), z)]) for z in (-0.5, 0.5)]
 SHAPES = {
-    "box": _between([BOX_CORNERS], [BOX_CORNERS], 0.025),
-    "cylinder": _between(DRUM, DRUM, 0.025, is_round=True),
-    "seat": _between(_seat(0.6), _seat(0.72), 0.035),
-    "car": _between(_car(0.45), _car(0.55), 0.025),
-    "round": _between(_barrel(CIRCLE[::2], 0.7, 0.7), _barrel(CIRCLE[::2], 0.85, 0.85), 0.04, is_round=True),
-    "soft": _between(_barrel(SQUARE, 0.75, 0.65), _barrel(SQUARE, 0.9, 0.85), 0.04),
+    "box": _between([BOX_CORNERS], [BOX_CORNERS], 0.055),
+    "cylinder": _between(DRUM, DRUM, 0.055, same_as_width=2),
+    "disc": _between(DISC, DISC, 0.055, same_as_width=1),
+    "seat": _between(_seat(0.6), _seat(0.72), 0.075),
+    "car": _between(_car(0.45), _car(0.55), 0.055),
+    "round": _between(_barrel(CIRCLE[::2], 0.7, 0.7), _barrel(CIRCLE[::2], 0.85, 0.85), 0.09, same_as_width=2),
+    "soft": _between(_barrel(SQUARE, 0.75, 0.65), _barrel(SQUARE, 0.9, 0.85), 0.09),
 }

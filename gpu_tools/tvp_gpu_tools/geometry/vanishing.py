@@ -16,7 +16,7 @@ PITCH, ROLL, YAW, LOG_FOCAL, SHIFT_X, SHIFT_Y = range(6)
 TILT_SIGMA_FROM_DEPTH = 0.06
 TILT_SIGMA_FROM_ACCELEROMETER = 0.02
 # How far the optical axis is from the picture's centre, over its long side, and how often: as shot, and cropped.
-CENTRINGS = ((0.015, 0.85), (0.15, 0.15))
+CENTRINGS = ((0.015, 0.75), (0.2, 0.25))
 # Parallel edges of one object err together, so each line counts for less than an independent witness.
 LINE_VOTE = 0.35
 STRAY_LIKELIHOOD = 0.1
@@ -59,7 +59,7 @@ def orient(
     twins = (np.abs(found[:, None] - found)[..., [PITCH, LOG_FOCAL]].max(-1) < 0.02) & (
         centrings[:, :1] == centrings[:, 0]
     )
-    weights = softmax((evidence - np.log(twins.sum(-1))) / 1.5)
+    weights = softmax((evidence - np.log(twins.sum(-1))) / 2)
     best = int(np.argmin(np.abs(found[:, LOG_FOCAL] - found[:, LOG_FOCAL, None]) @ weights - 1e-4 * weights))
     sigmas = np.sqrt(weights @ (variances + (found - found[best]) ** 2))
     pitch, roll, yaw, log_focal, *shift = found[best].tolist()

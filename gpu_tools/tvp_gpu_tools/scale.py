@@ -1,0 +1,66 @@
+"""The scale of a photo, from three witnesses: the depth network, the camera's height, and things of well-known size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from tvp_gpu_tools.arguments import Thing
+from tvp_gpu_tools.calibration import Calibration, usual_focal_px
+from tvp_gpu_tools.detection import distinct
+from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M
+from tvp_gpu_tools.perception import Eyes
+from tvp_gpu_tools.photo import Photo
+from tvp_gpu_tools.typical import common_labels, typical
+
+NETWORK_SIGMA = 0.07
+CAMERA_HEIGHT_SIGMA = 0.2
+ZOOM_EXPONENT = 0.67
+"""The network takes a longer lens for a nearer scene: a 2x crop brings its depths to 2 ** -0.67 of what they were."""
+USUAL_LENSES = 0.1
+"""How far a lens can be from the usual one, in log focal length, before the network's scale needs correcting."""
+MOST_ANCHORS = 4
+ANCHOR_SCORE = 0.15
+STEADY_HEIGHT_SIGMA = 0.16
+MISLABELLED_SIGMA = 0.17
+"""The detector's label for an anchor is often only nearly right."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    factor: float
+    sigma: float
+
+
+def find_anchors(eyes: Eyes, photo: Photo) -> list[Thing]:
+    """The surest detections of things whose size hardly varies."""
+    labels = common_labels()
+    boxes, scores = eyes.scored_boxes(photo, labels)
+    steady = np.array(
+        [
+            np.hypot((usual := typical(label)).overall_sigma, usual.side_sigmas[1]) < STEADY_HEIGHT_SIGMA
+            for label in labels
+        ]
+    )
+    best = (scores * steady).argmax(-1)
+    sure = np.where((scores * steady).max(-1) > 0.8 * scores.max(-1), scores.max(-1), 0)
+    return [
+        Thing(label=labels[best[found.index]], bbox=found.box_xyxy)
+        for found in distinct(boxes, sure, ANCHOR_SCORE)[:MOST_ANCHORS]
+    ]
+
+
+def weigh(calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
+    """`anchors` holds the logarithm of how much too big each one looks, and its standard deviation."""
+    floor, camera = calibration.stage.floor, calibration.stage.camera
+    zoom = np.log(camera.focal_px / usual_focal_px(camera.size))
+    zoom = np.sign(zoom) * max(abs(zoom) - USUAL_LENSES, 0)
+    network = ZOOM_EXPONENT * zoom, float(np.hypot(NETWORK_SIGMA, zoom / 4))
+    witnesses = [network, *((-excess, float(np.hypot(sigma, MISLABELLED_SIGMA))) for excess, sigma in anchors)]
+    if floor.seen:
+        witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), CAMERA_HEIGHT_SIGMA))
+    logs, (says, sigmas) = np.linspace(-2.5, 2.5, 1001), np.transpose(witnesses)
+    # Heavy tails, because any witness can be far out: a toy, a photo from a balcony, a close-up.
+    belief = softmax(-2 * np.log1p(((logs[:, None] - says) / sigmas) ** 2 / 3).sum(-1))
+    low, middle, high = np.interp([0.16, 0.5, 0.84], belief.cumsum() - belief / 2, logs)
+    return Scale(float(np.exp(middle)), float(high - low) / 2)
