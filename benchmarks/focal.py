@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 import numpy as np
+
 from data import nyu_crops, perception
 from scoring import relative_error
-
 from tvp_gpu_tools.reading import interval
 from tvp_gpu_tools.scene import Scene
 

@@ -8,10 +8,10 @@ import time
 from collections import defaultdict
 
 import numpy as np
-from data import DATA, OUT, SETS, perception, rows
 from PIL import Image
-from scoring import interval_report, mra, relative_error, strict
 
+from data import DATA, OUT, SETS, perception, rows
+from scoring import interval_report, mra, relative_error, strict
 from tvp_gpu_tools import readings, views
 from tvp_gpu_tools.arguments import Known, Thing
 from tvp_gpu_tools.look import Look
@@ -79,7 +79,8 @@ def report(name, results):
                 scores = f"{np.mean([each[method] == each['answer'] for each in group]):.1%} right"
             else:
                 errors = [relative_error(each[method], each["answer"]) for each in group]
-                scores = f"within 10% {strict(errors):.1f}, MRA {mra(errors):.1f}, median error {np.median(errors):.1%}"
+                scores = f"within 10% {strict(errors):.1f}, MRA {mra(errors):.1f}"
+                scores += f", median error {np.median(np.nan_to_num(errors, nan=np.inf)):.1%}"
             print(f"  {kind} ({len(group)}), {method}: {scores}")
     numbers = [each for each in results if each["answer_type"] == "float"]
     print(" ", interval_report(*zip(*[(e["ours"], interval(e["draws"]), e["answer"]) for e in numbers], strict=True)))
@@ -95,6 +96,7 @@ def report(name, results):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=SETS)
+    np.seterr(invalid="ignore")  # Typical sizes alone can make a formula 0 / 0.
     studio = Studio(perception())
     for name in parser.parse_args().sets:
         report(name, run(name, studio))

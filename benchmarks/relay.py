@@ -62,6 +62,7 @@ def call(folder, tool, arguments):
 
 def score(folder):
     import numpy as np
+
     from scoring import interval_report, mra, relative_error, same_words, strict
 
     by_text = {(each["image_index"], each["question"]): each for each in questions().values()}

@@ -30,5 +30,6 @@ def interval_report(predicted, intervals, true):
     narrow = widths <= np.median(widths)
     return (
         f"intervals hold {np.mean((low <= true) & (true <= high)):.0%}, median width {np.median(widths):.0%}, "
-        f"median error {np.median(errors[narrow]):.1%} in the narrower half and {np.median(errors[~narrow]):.1%} in the wider"
+        f"median error {np.median(errors[narrow]):.1%} in the narrower half "
+        f"and {np.median(errors[~narrow]):.1%} in the wider"
     )

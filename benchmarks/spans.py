@@ -8,10 +8,10 @@ import itertools
 
 import cv2
 import numpy as np
-from data import DATA, perception, rows
 from PIL import Image
-from scoring import interval_report, relative_error
 
+from data import DATA, perception, rows
+from scoring import interval_report, relative_error
 from tvp_gpu_tools import comparisons
 from tvp_gpu_tools.arguments import Known, Reference, Spot
 from tvp_gpu_tools.errors import UserError

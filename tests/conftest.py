@@ -3,8 +3,8 @@ import os
 from pathlib import Path
 
 import pytest
-from rendered import Eyes, living_room
 
+from rendered import Eyes, living_room
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings

@@ -16,6 +16,7 @@ from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.studio import Studio
 
 SIZE = (640, 480)
+CAMERA = Camera(SIZE, 520.0, (320.0, 240.0), 0.25, 0.02, 1.45)
 
 
 def box(x, z, sides, yaw=0.0, bottom=0.0):
@@ -27,7 +28,7 @@ class Room:
     """`things` maps a label (with " #2" for a second of its kind) to a solid box. "Round" ones are cylinders."""
 
     things: dict[str, Box]
-    camera: Camera = Camera(SIZE, 520.0, (320.0, 240.0), 0.25, 0.02, 1.45)
+    camera: Camera = CAMERA
     walls: Box = field(default_factory=lambda: box(0, 1.5, (7, 3, 9), 0.4))
     tile_m: float = 0.6
     network_scale: float = 1.0

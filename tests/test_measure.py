@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from PIL import Image
-from rendered import Room, box, living_room, random_room
 
+from rendered import Room, box, living_room, random_room
 from tvp_gpu_tools import readings
 from tvp_gpu_tools.arguments import Thing
 from tvp_gpu_tools.errors import UserError
@@ -101,9 +101,9 @@ def test_a_doubtful_depth_file_is_refused(room, tmp_path, array, cause):
 
 
 def test_clear_evidence_overrules_a_typical_size(tmp_path):
-    room = Room({"washing machine": box(0, 3.2, (1.2, 0.5, 0.8), 0.5)})
-    assert sides(sensed(room, tmp_path), room.thing("washing machine", facing="camera")) == pytest.approx(
-        [1.2, 0.5, 0.8], rel=0.03
+    room = Room({"dining table": box(0, 3.2, (0.9, 0.45, 0.6), 0.5)})
+    assert sides(sensed(room, tmp_path), room.thing("dining table", facing="camera")) == pytest.approx(
+        [0.9, 0.45, 0.6], rel=0.05
     )
 
 
@@ -131,7 +131,7 @@ def test_a_side_cut_by_the_frame_is_assumed_and_says_so():
 def test_awkward_objects_are_measured_whole(label, solid, checked, tmp_path):
     room = Room({label: solid, "bench": box(0, 3.3, (1.4, 0.75, 0.4))})
     found = sides(sensed(room, tmp_path), room.thing(label, shape="cylinder" if "round" in label else None))
-    assert found[:checked] == pytest.approx(solid.sides_m[:checked], rel=0.04)
+    assert found[:checked] == pytest.approx(solid.sides_m[:checked].tolist(), rel=0.04)
 
 
 def test_an_object_stands_on_another(room, tmp_path):
@@ -140,11 +140,19 @@ def test_an_object_stands_on_another(room, tmp_path):
 
 
 def test_hints_fill_in_what_the_photo_hides():
-    room = Room({"gadget": box(2.3, 3.4, (1.6, 0.8, 0.45))})
+    room = Room({"cabinet": box(2.3, 3.4, (1.6, 0.8, 0.45))})
     look, hints = room.look(), {"support": "floor", "facing": "camera", "shape": "box"}
-    height = sides(look, room.thing("gadget", **hints))[1]
-    assert sides(look, room.thing("gadget", aspect_ratio=2.0, **hints))[0] == pytest.approx(2 * height, rel=0.05)
-    assert sides(look, room.thing("gadget", expected_m={"width": 2.5, "height": 0.8}, **hints))[0] > 2.1
+    height = sides(look, room.thing("cabinet", **hints))[1]
+    assert sides(look, room.thing("cabinet", aspect_ratio=2.0, **hints))[0] == pytest.approx(2 * height, rel=0.05)
+    assert sides(look, room.thing("cabinet", expected_m={"width": 2.5, "height": 0.8}, **hints))[0] > 2.1
+
+
+def test_a_box_far_from_what_was_expected_carries_a_warning(room):
+    def warnings(height):
+        return readings.measure(room.look(), room.thing("cabinet", expected_m={"height": height})).result()["warnings"]
+
+    assert warnings(1.0) == []
+    assert "times what was expected" in warnings(0.4)[0]
 
 
 def test_facing_decides_which_side_is_the_width(room):

@@ -1,9 +1,9 @@
 """Both SDKs against a loopback server, through a real MCP client."""
 
 import pytest
-from fake_api import KEY, FakeApi
 from mcp import Client
 
+from fake_api import KEY, FakeApi
 from tvp_mcp.server import create_server
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("provider", ["anthropic", "openai"])]

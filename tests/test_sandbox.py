@@ -44,7 +44,8 @@ def test_habitual_python_gives_what_cpython_gives(run, program):
 
 
 def test_a_tool_stays_callable_after_its_name_is_assigned(run):
-    program = "def f(b):\n    depth = depth(image, b)\n    return depth\ndepth = f(boxes[0])\nfinal_result = depth == f(boxes[0])"
+    program = "def f(b):\n    depth = depth(image, b)\n    return depth\n"
+    program += "depth = f(boxes[0])\nfinal_result = depth == f(boxes[0])"
     assert run(BOXES + program)["answer"] is True
 
 

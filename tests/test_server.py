@@ -8,8 +8,8 @@ import anyio
 import jsonschema
 import pytest
 from mcp import Client
-from rendered import Eyes
 
+from rendered import Eyes
 from tvp_mcp.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.server import create_server
 

@@ -89,6 +89,13 @@ def test_an_answer_that_departs_from_the_measurement_is_not_called_measured(engi
     )
 
 
+def test_the_range_follows_the_settled_answer_unless_that_is_by_eye(engine, ask, draft, review):
+    low, high = answer(engine, answer(engine, ask(), draft()), review(answer=1.6))["interval"]
+    assert 1.2 < low < 1.55 < 1.65 < high
+    by_eye = answer(engine, answer(engine, ask(), draft()), review(rests_on="eye"))
+    assert (by_eye["rests_on"], "interval" in by_eye) == ("eye", False)
+
+
 def test_what_needs_no_measuring_is_answered_by_eye_at_once(engine, ask, draft):
     result = answer(engine, ask("Is it grey?"), draft(answer_type="yes_no", unit=None, estimate=True, programs=[]))
     assert (result["answer"], result["rests_on"]) == ("yes", "eye")

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from PIL import Image
-from rendered import Eyes, Room, box
 
+from rendered import Eyes, Room, box
 from tvp_gpu_tools.detection import distinct
 from tvp_gpu_tools.geometry.between import horizontal_gap
 

@@ -54,8 +54,7 @@ def in_words(
     text = " ".join(filter(None, [_short(value), unit]))
     if interval:
         return f"{text} (90% range {_short(interval[0])} to {_short(interval[1])})"
-    # Some dozens of draws cannot tell 99% from certainty.
-    return text if probability is None else f"{text} ({min(probability, 0.99):.0%} likely)"
+    return text if probability is None else f"{text} ({probability:.0%} likely)"
 
 
 def rounded(value: Any) -> Any:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from tvp_engine.answers import Expected, rounded
+from tvp_engine.answers import Expected
 from tvp_engine.objects import things_in
 from tvp_engine.sandbox.monty import Outcome, Sandbox
 from tvp_engine.settings import Settings
@@ -47,9 +47,13 @@ class Run:
             return {}
         spread: dict[str, Any] = {}
         if all(type(each) in (int, float) for each in (value, *self.draws)) and len(set(self.draws)) > 1:
-            spread["interval"] = interval([value, *self.draws])
+            # An answer that was moved towards the eye takes the measurement's range with it.
+            moved = value - self.value if isinstance(value, float) else 0
+            factor = value / self.value if moved and value * self.value > 0 else None
+            spread["interval"] = interval([value, *(each * factor if factor else each + moved for each in self.draws)])
         if not isinstance(value, float):
-            spread["probability"] = self.draws.count(value) / len(self.draws)
+            # Counting one draw each way keeps some dozens of draws from claiming certainty.
+            spread["probability"] = (self.draws.count(value) + 1) / (len(self.draws) + 2)
         return spread
 
 
@@ -132,31 +136,3 @@ class _Tools:
             entry["result"] = result.result() if isinstance(result, Reading) else result
         result = self._results[key]
         return result.result(self.draw) if isinstance(result, Reading) else result
-
-
-def brief(trace: list[dict[str, Any]], most: int = 30) -> list[str]:
-    """A trace in lines that a person or a model can take in."""
-    lines = []
-    for call in trace[:most]:
-        arguments = ", ".join(_brief_argument(value) for name, value in call["arguments"].items() if name not in HINTS)
-        result = call.get("result")
-        if isinstance(result, dict):
-            ranges = rounded(result.get("intervals", {}))
-            result = ", ".join(
-                f"{name} {rounded(value)}" + (f" {ranges[name]}" if name in ranges and name not in MINOR else "")
-                for name, value in result.items()
-                if name not in ("intervals", "label", "bbox") and value != []
-            )
-        outcome = (
-            f"failed: {call['error']} {call.get('candidates', '')}" if "error" in call else f"-> {rounded(result)}"
-        )
-        lines.append(f"{call['tool']}({arguments}) {outcome}".strip()[:1000])
-    return lines + [f"... and {len(trace) - most} more calls"] * (len(trace) > most)
-
-
-HINTS = frozenset(BASE_TOOLS["measure"].parameters.model_fields) - {"label", "bbox"}
-MINOR = ("length_m", "volume_m3", "yaw_deg", "bottom_m", "top_m")
-
-
-def _brief_argument(value: Any) -> str:
-    return repr(value.get("label", value) if isinstance(value, dict) else rounded(value))

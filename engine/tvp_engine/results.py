@@ -3,9 +3,10 @@
 from typing import Any
 
 from tvp_engine.answers import in_words, rounded
-from tvp_engine.programs import Run, brief
+from tvp_engine.programs import Run
 from tvp_engine.store.jobs import Result
 from tvp_engine.subject import Subject
+from tvp_engine.trace import brief
 from tvp_gpu_tools.declare import Tool
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.reading import Reading
@@ -47,7 +48,7 @@ def evidence(subject: Subject, run: Run) -> Result:
     shown = {"fit": rounded(run.fit), "printed": run.printed}
     return {
         **{name: value for name, value in shown.items() if value},
-        "trace": brief(run.trace),
+        "trace": brief(run.trace, run.program),
         "image_size": list(run.look.frame.size),
         "pictures": subject.save_pictures(run.look),
     }

@@ -6,13 +6,15 @@ from typing import Any
 
 from tvp_engine import results
 from tvp_engine.answers import Expected, Value, in_words, rounded
-from tvp_engine.programs import Run, brief
+from tvp_engine.objects import things_in
+from tvp_engine.programs import Run
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
 from tvp_engine.store.examples import Example
 from tvp_engine.store.jobs import Result
 from tvp_engine.store.photos import PhotoFacts
 from tvp_engine.subject import MOST_PICTURES, Subject, pictures
+from tvp_engine.trace import brief
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.arguments import Frame
 from tvp_gpu_tools.base_tools import BASE_TOOLS
@@ -29,7 +31,9 @@ def solve(subject: Subject, question: str) -> Result:
         return unanswerable(subject, draft.unanswerable)
     attempt = Attempt(subject, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
     if not draft.programs:
-        return answer(attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye"), None)
+        return answer(
+            attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=draft.reason), None
+        )
 
     attempt = run(attempt, draft.programs)
     # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
@@ -66,7 +70,8 @@ class Attempt:
         runs = [
             {
                 "program": each.program,
-                "lines": brief(each.trace) + ([f"Printed: {each.printed[:1000]}"] if each.printed else []),
+                "lines": brief(each.trace, each.program)
+                + ([f"Printed: {each.printed[:1000]}"] if each.printed else []),
                 "outcome": f"Failed: {each.error}"
                 if each.error
                 else f"Result: {in_words(each.value, **each.spread(each.value))}",
@@ -118,6 +123,11 @@ def repair(attempt: Attempt) -> Attempt:
 
 
 def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
+    for each in attempt.runs:
+        if not each.look.sketch:  # Nothing was measured, so show what was marked.
+            for number, thing in enumerate(things_in(attempt.objects, None), 1):
+                if thing.bbox:
+                    each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}")
     overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look)))
     shown = tuple(overlays[:MOST_PICTURES] or [jpeg(with_ticks(attempt.subject.photo.pixels))])
     asked = {"programs": len(attempt.runs), "expected": attempt.expected.model_dump(), "may_correct": may_correct}
@@ -147,11 +157,11 @@ def answer(attempt: Attempt, verdict: Review, best: Run | None) -> Result:
     """The settled answer beside the measured one and the one by eye, and which of them it really rests on."""
     subject, expected = attempt.subject, attempt.expected
     value, rests_on, spread = expected.cast(verdict.answer), "eye", {}
-    if best and best.measured:
+    if best and best.measured and verdict.rests_on != "eye":
         agrees = math.isclose(value, best.value, rel_tol=0.01) if isinstance(value, float) else value == best.value
         if agrees:
             rests_on = "both" if verdict.rests_on == "both" else "measurement"
-        elif isinstance(value, float) and verdict.rests_on != "eye":
+        elif isinstance(value, float):
             rests_on = "both"
         spread = {} if rests_on == "eye" else best.spread(value)
     summary = f"{in_words(value, expected.unit, **spread)}, {BASES[rests_on]}."

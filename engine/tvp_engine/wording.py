@@ -9,8 +9,9 @@ SHAPING = frozenset(
     not no there same equal each all any every both other between i me my you it its they them need have has get make
     tall taller tallest height heights high higher highest short shorter shortest low lower lowest elevation
     wide wider widest width widths narrow narrower narrowest long longer longest length lengths deep deeper deepest
-    depth thick thicker thickness big bigger biggest large larger largest small smaller smallest size volume area diagonal
-    diameter radius square cubic far farther farthest further furthest near nearer nearest close closer closest distance
+    depth thick thicker thickness big bigger biggest large larger largest small smaller smallest size volume area
+    diagonal diameter radius square cubic
+    far farther farthest further furthest near nearer nearest close closer closest distance
     away apart gap space room clearance camera walk reach fit fits through stack stacked ratio times fraction percent
     percentage combined sum total together difference more most less least fewer twice half double count number
     left right above below under over behind front top on in inside beside facing fall fell hit turn rotate move moved

@@ -11,7 +11,17 @@ from tvp_gpu_tools.arrays import Pixels
 
 Colour = tuple[int, int, int]
 WHITE, INK = (255, 255, 255), (20, 20, 24)
-PALETTE = [(255, 214, 10), (64, 224, 255), (255, 122, 200), (130, 245, 110), (255, 159, 64), (190, 170, 255)]
+PALETTE = [
+    (255, 214, 10),
+    (64, 224, 255),
+    (255, 122, 200),
+    (130, 245, 110),
+    (255, 159, 64),
+    (190, 170, 255),
+    (255, 96, 96),
+    (90, 255, 200),
+    (120, 170, 255),
+]
 DASH_PX = 7
 
 
@@ -45,7 +55,7 @@ class Canvas:
 
     def finish(self) -> Pixels:
         image = Image.fromarray(self._pixels)
-        draw = ImageDraw.Draw(image)
+        draw = ImageDraw.Draw(image, "RGBA")
         taken: list[np.ndarray] = []
         for at, text, colour, size in self._captions:
             font = ImageFont.load_default(size)
@@ -57,7 +67,7 @@ class Canvas:
                 if not any((place[:2] < other[2:]).all() and (other[:2] < place[2:]).all() for other in taken):
                     break
             taken.append(place)
-            draw.rounded_rectangle(place.tolist(), 4, fill=INK)
+            draw.rounded_rectangle(place.tolist(), 4, fill=(*INK, 190))
             draw.multiline_text((place[0] + 4, place[1] + 2), text, colour, font, spacing=2)
         return np.asarray(image)
 

@@ -12,7 +12,7 @@ from tvp_gpu_tools.typical import common_labels
 
 PRESENT_SCORE = 0.1
 SHARE_OF_BEST = 0.35
-SHARE_OF_RIVAL = 0.45
+SHARE_OF_RIVAL = 0.55
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tvp_gpu_tools.typical import SIDES, Typical, typical
 
 RAISED = ("wall", "ceiling", "surface")
 GRAZING = math.sin(math.radians(1))
-CONTRADICTION = 1.5
+CONTRADICTION = 1.6
 """How many times beyond all that the photo allows a stated size has to be, to be refused."""
 EYE_SIDE_SIGMA, EYE_OVERALL_SIGMA = 0.09, 0.06
 
@@ -79,7 +79,9 @@ def check_sizes(thing: Thing, scale: float, unhinted: Fit) -> None:
     across = np.append(width, depth)
     allowed = (across, height, across, across / np.tile(height, 2))
     stated = (*known_sides_m(thing), thing.aspect_ratio or np.nan)
-    ranges = [np.quantile(values, [0.02, 0.98]) for values in allowed]
+    ranges = np.array([np.quantile(values, [0.02, 0.98]) for values in allowed])
+    if "side" in unhinted.unseen:
+        ranges[[0, 2, 3], 1] = np.inf
     if any(
         value < low / CONTRADICTION or value > high * CONTRADICTION
         for value, (low, high) in zip(stated, ranges, strict=True)

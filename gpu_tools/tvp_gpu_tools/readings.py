@@ -40,8 +40,22 @@ def measure(look: Look, thing: Thing) -> Reading:
             "on_floor": found.fit.on_floor,
             "unseen": list(found.fit.unseen),
             "assumed": assumed,
+            "warnings": _warnings(found),
         },
     )
+
+
+def _warnings(found: Located) -> list[str]:
+    """Signs that the box is wrong."""
+    warnings = []
+    if (found.fit.hint_misses > 0.12).any():
+        warnings.append("the box misses a hinted point")
+    expected_m = found.thing.expected_m and found.thing.expected_m.height
+    if expected_m and not 0.75 < (ratio := found.boxes.sides_m[0, 1] / expected_m) < 1.33:
+        warnings.append(f"the height is {ratio:.1f} times what was expected")
+    if found.boxes.base_m[0, 1] < -0.25 * found.boxes.sides_m[0, 1] - 0.05:
+        warnings.append("the box reaches below the floor")
+    return warnings
 
 
 def locate_and_draw(look: Look, thing: Thing) -> Located:

@@ -17,6 +17,8 @@ from tvp_gpu_tools.readings import locate_and_draw
 from tvp_gpu_tools.sketch import Wireframe
 
 SIDE_PX = 1024
+MOST_SIZES_SHOWN = 5
+"""With more boxes than this, captions would hide the photo."""
 EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (BOX_CORNERS[a] != BOX_CORNERS[b]).sum() == 1]
 LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ~ marks a size that was assumed."
 
@@ -97,8 +99,13 @@ def _ticks(canvas: Canvas, frame: Frame, region: list[float] | None) -> None:
 
 def _marks(canvas: Canvas, look: Look) -> None:
     sketch, colours = look.sketch, itertools.cycle(PALETTE)
-    for wireframe in sketch.wireframes.values():
-        _wireframe(canvas, look.scene.stage.camera, wireframe, next(colours))
+    labels = [wireframe.label for wireframe in sketch.wireframes.values()]
+    for index, wireframe in enumerate(sketch.wireframes.values()):
+        name = wireframe.label[:40]
+        if labels.count(wireframe.label) > 1:
+            name += f" {labels[: index + 1].count(wireframe.label)}"
+        caption = name if len(labels) > MOST_SIZES_SHOWN else f"{name}\n{wireframe.sizes}"
+        _wireframe(canvas, look.scene.stage.camera, wireframe, caption, next(colours))
     for (left, top, right, bottom), caption in sketch.outlines.items():
         colour, corners = next(colours), [(left, top), (right, top), (right, bottom), (left, bottom)]
         for start, end in itertools.pairwise([*corners, corners[0]]):
@@ -114,7 +121,7 @@ def _marks(canvas: Canvas, look: Look) -> None:
         canvas.caption(np.subtract(pixel, (0, 6)), caption, WHITE)
 
 
-def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Colour) -> None:
+def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, caption: str, colour: Colour) -> None:
     box = wireframe.box
     corners = box.place()
     eye = box.axes @ (camera.position - box.center_m) / box.sides_m
@@ -126,7 +133,7 @@ def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Col
     for pixel in wireframe.hints_px:
         canvas.dot(pixel, colour)
     seen = np.clip(camera.project(corners), 0, camera.size)
-    canvas.caption((seen[:, 0].mean(), seen[:, 1].min()), f"{wireframe.label[:40]}\n{wireframe.sizes}", colour)
+    canvas.caption((seen[:, 0].mean(), seen[:, 1].min()), caption, colour)
 
 
 def _line_3d(canvas: Canvas, camera: Camera, ends: Floats, colour: Colour, width: int, *, dashed: bool = False) -> None:

@@ -38,6 +38,7 @@ class Draft(Reply, Expected, frozen=True):
     estimate: Value | bool | None = None
     objects: Objects = {}
     programs: list[Program] = []
+    reason: str = ""
     unanswerable: str | None = None
 
     @property

@@ -14,6 +14,8 @@ FIRM = 50.0
 """Degrees of freedom for a residual that may not be outvoted."""
 HINT_SIGMA = 0.015
 """Of the object's size in the picture."""
+LEAST_SIGMAS_PX = (0.8, 0.05)
+"""An outline is made of whole pixels, and a hint need not be."""
 
 
 class BoxProblem:
@@ -39,7 +41,7 @@ class BoxProblem:
         spare = max(0, 1 - 6 / max(len(outline) + len(hints), 1))
         for index, misses in enumerate((outline, hints)):
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
-            self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + 0.2)
+            self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
 
     def hint_misses_px(self, found: Floats) -> Floats:
         """From each hinted pixel to the nearest corner of its kind."""
@@ -56,7 +58,7 @@ class BoxProblem:
             (self._outline(found), 2.0),
             (self._depth(found), 3.0),
             (self._support(found), 4.0),
-            ((log_sides - np.log(beliefs.typical_m) - found[..., LOG_OVERALL, None]) / beliefs.typical_sigmas, 5.0),
+            ((log_sides - np.log(beliefs.typical_m) - found[..., LOG_OVERALL, None]) / beliefs.typical_sigmas, 10.0),
             (found[..., LOG_OVERALL, None] / beliefs.overall_sigma, 4.0),
             (found[..., LOG_DEPTH_ERROR, None] / rivals.depth_sigma, 5.0),
             (((found[..., YAW] - rivals.yaw) / rivals.yaw_sigma)[..., None], FIRM),

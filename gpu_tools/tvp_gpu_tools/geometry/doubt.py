@@ -32,6 +32,7 @@ class Doubt:
     def draw(camera: Camera, draws: int, *, scale: float, focal: float, tilt: float, floor: float) -> "Doubt":
         rng = np.random.default_rng(0)
         errors = noise(rng, draws, 4) * [scale, focal, tilt, floor]
+        errors[1:, 1] = focal * rng.standard_normal(draws)  # Its sigma already spans the rival solutions.
         wave_numbers = rng.standard_normal((1 + draws, WAVES, 3)) * np.geomspace(1.5, 20, WAVES)[:, None]
         phases = rng.uniform(0, 2 * np.pi, (1 + draws, WAVES))
         return Doubt(

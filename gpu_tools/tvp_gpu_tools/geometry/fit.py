@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from tvp_gpu_tools.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
-from tvp_gpu_tools.geometry.box_problem import LOG_OVERALL, LOG_SIDES, BoxProblem
+from tvp_gpu_tools.geometry.box_problem import LOG_OVERALL, LOG_SIDES, YAW, BoxProblem
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.evidence import Evidence, Stage
 from tvp_gpu_tools.geometry.hypotheses import FACE_NAMES, Beliefs, Hypotheses
@@ -15,7 +15,7 @@ from tvp_gpu_tools.geometry.solver import Solutions, solve, student
 
 TEMPERATURE = 1.5
 """The residuals are not independent, so the odds between hypotheses are softened."""
-UNMODELLED = 0.9
+UNMODELLED = 1.6
 """Error that no residual shows, such as a handle or a sagging cushion, in units of the depth map's own."""
 
 
@@ -47,18 +47,21 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
         found, weights = solutions.parameters, softmax((solutions.log_evidence + rivals.log_prior) / TEMPERATURE)
         problem.reweigh(found, int(weights.argmax()))
 
-    # The hypothesis nearest to all the others, by weight: the likeliest alone is jumpy, and a mean is no box at all.
-    apart = np.abs(found[:, None, LOG_SIDES] - found[:, LOG_SIDES]).sum(-1)
-    best = int(np.argmin(apart @ weights - 0.1 * weights))
+    # The likeliest hypothesis alone is jumpy, and the mean of unlike ones is no box at all. So take the one nearest to
+    # all the others, and average it with those that are like it.
+    apart = np.abs(found[:, None, LOG_SIDES] - found[:, LOG_SIDES])
+    best = int(np.argmin(apart.sum(-1) @ weights - 0.1 * weights))
+    estimate = np.average(found, axis=0, weights=weights * (apart[best].max(-1) < 0.4))
+    estimate[YAW] = found[best, YAW]
     picks = rng.choice(len(weights), draws, p=weights)
     steps = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal((draws, found.shape[1], 1))
-    rows = np.vstack([found[best], found[picks] + steps[..., 0]])
+    rows = np.vstack([estimate, found[picks] + steps[..., 0]])
     rows[:, LOG_SIDES] += UNMODELLED * stage.depth_sigma * noise(rng, draws, 3)
     return Fit(
         problem.box(rows),
         bool(rivals.supported[best]) and beliefs.support_m is None,
         _assumed(solutions, best, beliefs),
-        tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.bounded[best], strict=True) if not seen)),
+        tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(found[best]), axis=-1) / evidence.size_px,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),
     )

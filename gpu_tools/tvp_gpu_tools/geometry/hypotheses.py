@@ -57,7 +57,7 @@ class Hypotheses:
         self._enumerate()
         self._expect_points()
         self.outline_slack = np.maximum(
-            np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, SLACK, 1)),
+            np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, 3 * SLACK, 1)),
             self.partly_seen * np.interp(COMPASS[:, 1], [-0.7, 0, 0.4], [1, 3, SLACK]),
         )
         # A hypothesis that would accept anything pays for it.
@@ -66,7 +66,11 @@ class Hypotheses:
 
     def _enumerate(self) -> None:
         beliefs, evidence = self.beliefs, self.evidence
-        floats = np.quantile(evidence.points_world[:, 1], STRAY_POINTS) - self.support_m > 2 * self.floor_sigma_m
+        low, high = np.quantile(evidence.points_world[:, 1], [STRAY_POINTS, 1 - STRAY_POINTS]) - self.support_m
+        # Sharp depth shows for sure when the feet are hidden, and for a plain box that is explanation enough.
+        is_sharp, is_plain = self.depth_sigma < 0.02, not beliefs.shape.variation.any()
+        explained = is_sharp and is_plain and evidence.hidden[COMPASS[:, 1].argmax()]
+        floats = low > 1.5 * self.floor_sigma_m + 0.15 * high and not explained
         chances = np.array([beliefs.on_floor, 1 - beliefs.on_floor, beliefs.on_floor * PARTLY_SEEN_ODDS * floats])
         rivals = itertools.product(evidence.yaws, range(4), np.flatnonzero(chances))
         yaw, self.yaw_sigma, yaw_odds, turns, stance = np.transpose([[*yaw, *rest] for yaw, *rest in rivals])
@@ -94,6 +98,7 @@ class Hypotheses:
         hidden = evidence.hidden[(outwards @ COMPASS.T).argmax(-1)]
         self.bounded = np.where(hidden, along_sight < -0.7, along_sight < 0.7)
         self.bounded &= ~self.partly_seen | ((np.abs(along_sight) < 0.7) & (normals[..., 1] > -0.5))
+        self.seen = self.bounded | (along_sight < -0.3)
         self.point_sigma = np.hypot(0.04 * self.size_m, 0.6 * self.depth_sigma * evidence.distance_m * along_sight)
         # A face turned towards the camera is where the points end. One turned away may be far behind them.
         self.point_slack = np.where(self.bounded, 1 + 2 * np.clip(along_sight + 0.3, 0, 1), SLACK)

@@ -11,13 +11,15 @@ from tvp_gpu_tools.geometry.evidence import Stage
 GRAZING = np.sin(np.radians(2))
 POINTING_SIGMA = 0.002
 """Of the picture's long side."""
+POINT_DEPTH_SIGMAS = 1.6
+"""One pixel's depth is less sure than a whole object's."""
 AROUND = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 
 
 def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
     pixels = _pointed_at(doubt, pixel)
     depths = np.median(stage.depth_at(pixels[:, None] + AROUND), axis=-1)
-    depths = depths * np.exp(stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
+    depths = depths * np.exp(POINT_DEPTH_SIGMAS * stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
     return np.asarray(stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None])
 
 

@@ -101,16 +101,20 @@ class _Problem:
                 np.concatenate([votes * on_axis / (on_axis + STRAY_LIKELIHOOD), weight], -1),
             )
 
-        # A wide tolerance first, to find the basin.
-        for slack, iterations in ((0.03, 3), (0.012, 3), (0.0, 8)):
-            sigmas = np.hypot(self.lines.sigmas, slack)
-
-            def residuals(found: Floats, sigmas: Floats = sigmas) -> Floats:
+        def solved(starts: Floats, sigmas: Floats, iterations: int) -> Solutions:
+            def residuals(found: Floats) -> Floats:
                 return np.concatenate([self._misalignment(found) / sigmas, self._priors(found, shift_sigmas)], -1)
 
-            solutions = solve(residuals, loss, starts, iterations)
+            return solve(residuals, loss, starts, iterations)
+
+        # A wide tolerance first, to find the basin.
+        for slack, iterations in ((0.03, 3), (0.012, 3), (0.0, 8)):
+            solutions = solved(starts, np.hypot(self.lines.sigmas, slack), iterations)
             starts = solutions.parameters
-        return solutions
+        # Then a narrower one, if the lines turn out much crisper than usual.
+        misses = np.abs(self._misalignment(starts[solutions.cost.argmin()])) / self.lines.sigmas
+        crispness = max(3 * float(np.median(misses)), 0.15) if count > 30 else 1
+        return solved(starts, crispness * self.lines.sigmas, 6) if crispness < 1 else solutions
 
     def _votes(self) -> Floats:
         return LINE_VOTE * np.sqrt(self.lines.lengths_px / (0.05 * math.sqrt(math.prod(self.guess.size))))
