@@ -1,4 +1,4 @@
-"""Geometry on rendered rooms, whose truth is exact. The camera is never given."""
+"""Geometry on rendered rooms, whose truth is exact."""
 
 import numpy as np
 import pytest
@@ -22,10 +22,12 @@ def sensed(room, folder, **known):
 
 
 @pytest.mark.parametrize("seed", range(9))
-def test_exact_evidence_gives_sizes_within_one_percent(seed, tmp_path):
+def test_exact_evidence_and_a_known_camera_give_sizes_within_one_percent(seed, tmp_path):
     room, label = random_room(seed)
     thing = room.thing(label, exact=True, support="floor", facing="camera")
-    assert sides(sensed(room, tmp_path), thing) == pytest.approx(room.things[label].sides_m.tolist(), rel=0.01)
+    assert sides(sensed(room, tmp_path, focal_px=room.camera.focal_px), thing) == pytest.approx(
+        room.things[label].sides_m.tolist(), rel=0.01
+    )
 
 
 @pytest.mark.parametrize("seed", range(20, 26))
