@@ -106,6 +106,7 @@ def main(command, run, *words):
         anyio.run(host, folder)
     elif command == "ask":
         for question in (questions()[int(word)] for word in words):
+            print(f"\nQUESTION {question['question_index']}")
             image = DATA / "omni3d-dev" / "images" / question["image_filename"]
             call(folder, "solve_spatial", {"image": str(image), "question": question["question"]})
     elif command == "reply":

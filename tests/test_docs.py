@@ -30,7 +30,7 @@ def test_example_commands_and_arguments_are_accepted():
     commands = [
         line for page in DOCS.glob("*.md") for line in re.findall(r"^tvp-mcp (.*)", page.read_text("utf-8"), re.M)
     ]
-    assert all([parser().parse_args(shlex.split(line)).command for line in commands])
+    assert {parser().parse_args(shlex.split(line)).command for line in commands} > {"ask", "call"}
     assert len([Known(**json.loads(text)) for text in re.findall(r"`(\{\".*?\})`", USAGE)]) > 5
 
 

@@ -23,7 +23,7 @@ def solve(api, make_engine, image, provider):
     async def solve(*script, **settings):
         api.script = list(script)
         solve.engine = make_engine(**{"model": provider} | settings)
-        async with Client(create_server(lambda: solve.engine)) as client:
+        async with Client(create_server(solve.engine.services.settings, lambda: solve.engine)) as client:
             result = await client.call_tool("solve_spatial", {"image": image, "question": "How tall is the cabinet?"})
         return result.structured_content
 
@@ -61,7 +61,7 @@ async def test_a_provider_error_names_the_fix_and_stores_nothing(solve, draft, s
     assert result["code"] == "provider_error"
     assert fix in result["summary"]
     assert KEY not in result["summary"]
-    assert solve.engine.services.store.rows("SELECT * FROM examples") == []
+    assert solve.engine.services.library.rows("SELECT * FROM examples") == []
 
 
 async def test_refusals_and_cut_replies_are_named(solve, provider):

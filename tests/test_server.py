@@ -29,7 +29,7 @@ class SlowEyes(Eyes):
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_a_client_of_either_era_solves_through_the_relay(engine, image, draft, review, mode):
-    async with Client(create_server(lambda: engine), mode=mode) as client:
+    async with Client(create_server(engine.services.settings, lambda: engine), mode=mode) as client:
         step = await client.call_tool("solve_spatial", {"image": image, "question": "How tall is the cabinet?"})
         for text in (draft(), json.loads(review())):
             assert [block.type for block in step.content] == ["text", "image"]
@@ -56,7 +56,7 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
     ],
 )
 async def test_bad_input_gets_one_sentence_and_the_server_lives_on(engine, image, tool, arguments, code, words):
-    async with Client(create_server(lambda: engine)) as client:
+    async with Client(create_server(engine.services.settings, lambda: engine)) as client:
         result = await client.call_tool(tool, {"image": image} | arguments)
         assert (result.is_error, result.structured_content["code"]) == (True, code)
         assert words in result.structured_content["summary"]
@@ -71,7 +71,7 @@ async def test_a_long_call_reports_progress_and_hands_back_a_job(make_engine, ro
     async def listen(progress, total, message):
         heard.append(message)
 
-    async with Client(create_server(lambda: engine)) as client:
+    async with Client(create_server(engine.services.settings, lambda: engine)) as client:
         call = {"image": image, "program": "final_result = camera(image)['height_m']"}
         result = (await client.call_tool("run_program", call, progress_callback=listen)).structured_content
         assert result["status"] == "running"
@@ -85,7 +85,7 @@ async def test_a_long_call_reports_progress_and_hands_back_a_job(make_engine, ro
 async def test_a_cancelled_call_stops_its_job(make_engine, room, image):
     eyes = SlowEyes(room)
     engine = make_engine(eyes)
-    async with Client(create_server(lambda: engine), mode="legacy") as client:
+    async with Client(create_server(engine.services.settings, lambda: engine), mode="legacy") as client:
         async with anyio.create_task_group() as group:
             group.start_soon(client.call_tool, "camera", {"image": image})
             await anyio.to_thread.run_sync(eyes.reached.wait)

@@ -23,7 +23,7 @@ def answer(engine, request, text):
 
 
 def kept(engine):
-    return engine.services.store.rows("SELECT question, rating FROM examples")
+    return engine.services.library.rows("SELECT question, rating FROM examples")
 
 
 def test_a_size_question_takes_three_calls_and_shows_its_work(engine, ask, draft, review):
@@ -89,9 +89,9 @@ def test_an_answer_that_departs_from_the_measurement_is_not_called_measured(engi
     )
 
 
-def test_the_range_follows_the_settled_answer_unless_that_is_by_eye(engine, ask, draft, review):
+def test_the_range_spans_the_measured_and_the_settled_answer_unless_that_is_by_eye(engine, ask, draft, review):
     low, high = answer(engine, answer(engine, ask(), draft()), review(answer=1.6))["interval"]
-    assert 1.2 < low < 1.55 < 1.65 < high
+    assert low < 1.1 < 1.65 < high
     by_eye = answer(engine, answer(engine, ask(), draft()), review(rests_on="eye"))
     assert (by_eye["rests_on"], "interval" in by_eye) == ("eye", False)
 

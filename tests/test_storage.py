@@ -4,32 +4,33 @@ import numpy as np
 import pytest
 
 from tvp_engine.settings import load_settings
+from tvp_engine.store import migrations
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.cache import Cache
 from tvp_gpu_tools.errors import UserError
 
 
 def test_the_library_is_in_wal_mode_and_a_failed_transaction_leaves_nothing(tmp_path):
-    store = Store(tmp_path)
+    store = Store(tmp_path / "library.db", migrations.library)
     assert store.row("PRAGMA journal_mode") == {"journal_mode": "wal"}
     with pytest.raises(ZeroDivisionError), store.transaction():
-        store.insert("pins", photo="a", known="{}")
+        store.insert("searches", kind="merge", additions=1)
         raise ZeroDivisionError
-    assert store.rows("SELECT * FROM pins") == []
+    assert store.rows("SELECT * FROM searches") == []
 
 
 def test_a_library_from_a_newer_version_is_refused(tmp_path):
-    Store(tmp_path).close()
+    Store(tmp_path / "library.db", migrations.library).close()
     with sqlite3.connect(tmp_path / "library.db") as db:
         db.execute("INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES ('tvp-mcp', 'm999', '')")
     with pytest.raises(UserError, match="newer tvp-mcp"):
-        Store(tmp_path)
+        Store(tmp_path / "library.db", migrations.library)
 
 
 def test_a_corrupt_library_is_refused_and_left_alone(tmp_path):
     (tmp_path / "library.db").write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match="cannot be used"):
-        Store(tmp_path)
+        Store(tmp_path / "library.db", migrations.library)
     assert (tmp_path / "library.db").read_bytes() == b"not a database" * 100
 
 

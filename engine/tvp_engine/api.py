@@ -1,13 +1,15 @@
 """The engine's own tools. Listing them must be quick, so the code behind them is imported when one is called."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from tvp_gpu_tools.arguments import Known, Strict
 from tvp_gpu_tools.base_tools import BASE_TOOLS
 from tvp_gpu_tools.declare import Tool
+from tvp_gpu_tools.errors import UserError
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
@@ -37,12 +39,15 @@ class PhotoArguments(Strict):
 def solve_spatial(
     subject: "Subject",
     question: Annotated[Question, Field(description="In the person's words, with any sizes they gave.")],
+    effort: Annotated[
+        Literal["normal", "fast"], Field(description="'fast': only a stored program, unreviewed.")
+    ] = "normal",
 ) -> "Result":
     """Start here. Answers a question about sizes, distances, positions, counts or fit in a photo, by writing and
     running a program over the measuring tools. Gives the answer, a 90% range, the program and an annotated picture."""
     from tvp_engine.solve import solve
 
-    return solve(subject, question)
+    return solve(subject, question, fast=effort == "fast")
 
 
 def run_program(
@@ -71,7 +76,57 @@ def get_result(engine: "Engine", job_id: str) -> str:
     return job_id
 
 
-PHOTO_TOOLS = {function.__name__: Tool(function) for function in (solve_spatial, run_program)} | BASE_TOOLS
+def evolve_library(engine: "Engine") -> "str | Result":
+    """Turn programs that worked into new tools. Call it when a result has `to_learn` and the person's question is
+    answered. Gives a `needs_reply` step, or says that there is nothing to learn."""
+    from tvp_engine.learner import step_job
+
+    return step_job(engine.services) or {
+        "status": "done",
+        "answer": "nothing",
+        "summary": "There is nothing to learn now.",
+    }
+
+
+def find_tools(
+    engine: "Engine", query: Annotated[Question, Field(description="What you want to compute.")]
+) -> "Result":
+    """Search all learned tools, including those newer than your tool list. Use call_tool to call one."""
+    found = [engine.offer(tool.name) for tool in engine.services.tools.find(query, 8)]
+    answer = [
+        {"name": each.tool.name, "signature": each.tool.header, "description": each.description} for each in found
+    ]
+    return {"status": "done", "answer": answer, "summary": f"Found {len(answer)} learned tools, best first."}
+
+
+def call_tool(
+    engine: "Engine", name: str, arguments: Annotated[dict[str, Any], Field(description="Its arguments, with image.")]
+) -> "str | Result":
+    """Call a learned tool by name."""
+    if name == "call_tool":
+        raise UserError("bad_input", "call_tool cannot call itself; name the tool that you want.")
+    return engine.begin(name, arguments)
+
+
+def rate_answer(
+    engine: "Engine",
+    job_id: str,
+    correct: bool = False,
+    correction: Annotated[ReplyText | None, Field(description="The true answer, if the person knows it.")] = None,
+) -> "Result":
+    """Record the person's verdict on an answer of solve_spatial. A wrong one is withdrawn from the library, and tools
+    built on it are verified again."""
+    from tvp_engine.corrections import rate
+
+    return rate(engine.services, job_id, correct=correct, correction=correction)
+
+
+def _declared(*functions: Callable[..., Any]) -> dict[str, Tool]:
+    return {function.__name__: Tool(function) for function in functions}
+
+
+PHOTO_TOOLS = _declared(solve_spatial, run_program) | BASE_TOOLS
 """Each call of one of these is a job."""
-JOB_TOOLS = {function.__name__: Tool(function) for function in (reply, get_result)}
-"""These give the id of a job to wait for."""
+ENGINE_TOOLS = _declared(reply, get_result, evolve_library, find_tools, call_tool, rate_answer)
+"""These give a result, or the id of a job to wait for."""
+ALL_TOOLS = PHOTO_TOOLS | ENGINE_TOOLS

@@ -10,11 +10,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tvp_engine import results
-from tvp_engine.api import JOB_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.catalog import Offer
+from tvp_engine.evolve import Step, evolve
 from tvp_engine.job import Job, Parked
 from tvp_engine.models.provider import Completion
 from tvp_engine.prompts.replies import SCHEMAS, parse
-from tvp_engine.services import Services
+from tvp_engine.services import EVOLVE, Services
 from tvp_engine.store.jobs import JobRow, Result
 from tvp_engine.subject import Subject
 from tvp_gpu_tools import progress
@@ -45,26 +47,40 @@ class Engine:
         self.services = services
         self._running: dict[str, _Running] = {}
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def call(self, name: str, arguments: dict[str, Any], listener: progress.Listener | None = None) -> Result:
         """Call any tool, and wait until it is done, has failed or needs a reply."""
         try:
-            job_id = self.start(name, arguments)
-            while (result := self.wait(job_id, POLL_S))["status"] == "running":
+            if not isinstance(begun := self.begin(name, arguments), str):
+                return begun
+            while (result := self.wait(begun, POLL_S))["status"] == "running":
                 if listener:
                     listener(result["progress"])
         except UserError as error:
             return error.as_result()
         return result
 
-    def start(self, name: str, arguments: dict[str, Any]) -> str:
-        """The id of the job that will hold this call's result."""
-        if name in JOB_TOOLS:
-            return str(JOB_TOOLS[name].call(self, arguments))
+    def begin(self, name: str, arguments: dict[str, Any]) -> str | Result:
+        """The id of the job that will hold this call's result, or the result if it needs no job."""
+        if name in ENGINE_TOOLS:
+            begun: str | Result = ENGINE_TOOLS[name].call(self, arguments)
+            return begun
         if name not in PHOTO_TOOLS:
-            raise UserError(
-                "not_found", f"There is no tool '{name[:60]}'{did_you_mean(name, [*PHOTO_TOOLS, *JOB_TOOLS])}."
-            )
+            if name not in (learned := self.services.tools.names()):
+                raise UserError(
+                    "not_found", f"There is no tool '{name[:60]}'{did_you_mean(name, [*ALL_TOOLS, *learned])}."
+                )
+            self.offer(name)
         return self.services.jobs.add(name, arguments)
+
+    def offer(self, name: str) -> Offer:
+        row = self.services.tools.get(name)
+        if row["status"] == "withdrawn":
+            raise UserError("withdrawn", f"{name} was withdrawn ({row['note']}); use solve_spatial or find_tools.")
+        return Offer(row["source"], row["needs_vqa"])
 
     def wait(self, job_id: str, seconds: float) -> Result:
         """The job's result, or `running`. Waiting is what runs a job, so one whose process died carries on here."""
@@ -134,6 +150,8 @@ class Engine:
     def _outcome(self, row: JobRow) -> Result:
         try:
             return self._work(Job(self.services, row), row)
+        except Parked as parked:
+            return parked.result
         except UserError as error:
             return error.as_result()
         except OSError as error:
@@ -147,16 +165,28 @@ class Engine:
             ).as_result()
 
     def _work(self, job: Job, row: JobRow) -> Result:
+        if row.tool == EVOLVE:
+            return evolve(job, Step.model_validate(row.arguments))
         about_photo = {name: value for name, value in row.arguments.items() if name in PhotoArguments.model_fields}
         rest = {name: value for name, value in row.arguments.items() if name not in about_photo}
-        subject, tool = Subject.open(job, about_photo), PHOTO_TOOLS[row.tool]
+        subject = Subject.open(job, about_photo)
         try:
-            result: Result = (
-                results.of_tool(subject, tool, rest) if tool.name in BASE_TOOLS else tool.call(subject, rest)
-            )
-        except Parked as parked:
+            if row.tool in BASE_TOOLS:
+                result = results.of_tool(subject, BASE_TOOLS[row.tool], rest)
+            elif row.tool in PHOTO_TOOLS:
+                result = PHOTO_TOOLS[row.tool].call(subject, rest)
+            else:
+                result = results.of_learned(subject, self.offer(row.tool).tool, rest)
+        except Parked:
             self.services.photos.keep(subject.photo)
-            return parked.result
+            raise
         if subject.known.pin and result["status"] == "done":
             self.services.photos.pin(subject.photo.digest, subject.known)
+        settings = self.services.settings
+        if (
+            settings.model_for("abstractor") == "relay"
+            and not settings.frozen
+            and self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s)
+        ):
+            result["to_learn"] = "There is something to learn; once the person has their answer, call evolve_library."
         return result

@@ -6,7 +6,7 @@ from typing import Any
 
 from tvp_engine.models.provider import Prompt
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
-from tvp_engine.services import Services
+from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Role
 from tvp_engine.store.jobs import JobRow, Result
 from tvp_gpu_tools import progress
@@ -25,6 +25,7 @@ class Job:
         self.services = services
         self.settings = services.settings
         self.id = row.id
+        self._is_learning = row.tool == EVOLVE
         self.pinned = dict(row.pinned)
 
     def pin(self, name: str, compute: Callable[[], Any]) -> Any:
@@ -56,6 +57,8 @@ class Job:
             raise UserError(
                 "limit", f"This needs more than {self.settings.max_model_calls} model calls; raise TVP_MAX_MODEL_CALLS."
             )
+        if self._is_learning and model != "relay":
+            self.services.refuse_over_daily_cap(0 if logged else 1)
         progress.report(f"Asking the {role} model")
         provider = self.services.provider(model)
         call_id = (

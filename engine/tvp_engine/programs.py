@@ -2,27 +2,31 @@
 
 import json
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from tvp_engine.answers import Expected
+from tvp_engine.learned.definition import Definition
 from tvp_engine.objects import things_in
 from tvp_engine.sandbox.monty import Outcome, Sandbox
 from tvp_engine.settings import Settings
+from tvp_engine.store.examples import Example
+from tvp_engine.toolbox import Entry, Toolbox
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.base_tools import BASE_TOOLS
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.reading import Reading, interval
+from tvp_gpu_tools.reading import interval
 
-UNDRAWN = frozenset({"vqa", "depth", "get_2D_object_size"})
-"""An answer that rests on one of these has errors that no draw shows."""
 LEAST_DRAWS = 20
 
 
 @dataclass(frozen=True)
 class Run:
     program: str
+    code: str
+    """The program with the learned tools that it called."""
     look: Look
     value: Any
     error: UserError | None
@@ -33,7 +37,7 @@ class Run:
 
     @property
     def measured(self) -> bool:
-        return any(call["tool"] not in ("vqa", "view") and "result" in call for call in self.trace)
+        return any(call["tool"] in BASE_TOOLS.keys() - {"vqa", "view"} and "result" in call for call in self.trace)
 
     @property
     def fit(self) -> dict[str, Any] | None:
@@ -47,10 +51,9 @@ class Run:
             return {}
         spread: dict[str, Any] = {}
         if all(type(each) in (int, float) for each in (value, *self.draws)) and len(set(self.draws)) > 1:
-            # An answer that was moved towards the eye takes the measurement's range with it.
-            moved = value - self.value if isinstance(value, float) else 0
-            factor = value / self.value if moved and value * self.value > 0 else None
-            spread["interval"] = interval([value, *(each * factor if factor else each + moved for each in self.draws)])
+            # An answer that was moved towards the eye may be off either way: as it stands, or as it was measured.
+            factor = value / self.value if isinstance(value, float) and value * self.value > 0 else 1
+            spread["interval"] = interval([value, *self.draws, *(each * factor for each in self.draws)])
         if not isinstance(value, float):
             # Counting one draw each way keeps some dozens of draws from claiming certainty.
             spread["probability"] = (self.draws.count(value) + 1) / (len(self.draws) + 2)
@@ -58,17 +61,27 @@ class Run:
 
 
 class Runner:
-    def __init__(self, sandbox: Sandbox, settings: Settings) -> None:
+    def __init__(self, sandbox: Sandbox, settings: Settings, library: Callable[[], Mapping[str, Definition]]) -> None:
         self._sandbox = sandbox
         self._settings = settings
+        self._library = library
+
+    def replay(
+        self, example: Example, look: Look | None, library: Mapping[str, Definition]
+    ) -> tuple[Outcome, list[Entry]]:
+        """Run an example's program once, with no model, and with its recorded results if there is no photo."""
+        things = things_in(example.objects, None)
+        if look:
+            look.introduce(things)
+        tools = Toolbox(self._sandbox, self._settings, example.photo.size, look, library, example.trace)
+        return self._checked(tools.run(example.program, example.objects), example.expected), tools.trace
 
     def run(self, look: Look, program: str, objects: dict[str, Any], expected: Expected | None = None) -> Run:
         look.introduce(things_in(objects, look.frame))
-        tools = _Tools(look)
+        tools = Toolbox(self._sandbox, self._settings, look.frame.size, look, library := self._library())
 
         def once() -> Outcome:
-            outcome = self._sandbox.run(program, objects, look.frame.size, frozenset(BASE_TOOLS), tools.call)
-            return outcome if outcome.error else self._checked(outcome, expected)
+            return self._checked(tools.run(program, objects), expected)
 
         first = once()
         draws = []
@@ -84,9 +97,12 @@ class Runner:
             # Draws that fail are the unusual ones, so leaving out many would make the rest look too sure.
             if len(draws) < LEAST_DRAWS or failures > 0.1 * len(draws):
                 draws = []
-        return Run(program, look, first.value, first.error, first.printed, tools.trace, draws)
+        code = "\n".join([program, *(library[name].code for call in tools.trace if (name := call["tool"]) in library)])
+        return Run(program, code, look, first.value, first.error, first.printed, tools.trace, draws)
 
     def _checked(self, outcome: Outcome, expected: Expected | None) -> Outcome:
+        if outcome.error:
+            return outcome
         try:
             value = expected.cast(outcome.value) if expected else outcome.value
             text = json.dumps(value, allow_nan=False)
@@ -99,40 +115,3 @@ class Runner:
             message = f"final_result is wrong: {str(error)[:300]}." if expected else message
             return Outcome(error=UserError("program_error", message), printed=outcome.printed)
         return Outcome(json.loads(text), printed=outcome.printed)
-
-
-class _Tools:
-    """The base tools as one program sees them. Each distinct call is worked out once, for all draws."""
-
-    def __init__(self, look: Look) -> None:
-        self.draw = 0
-        self.trace: list[dict[str, Any]] = []
-        self._look = look
-        self._results: dict[str, Any] = {}
-
-    @property
-    def has_draws(self) -> bool:
-        measured = any(isinstance(result, Reading) for result in self._results.values())
-        return measured and not any(call["tool"] in UNDRAWN for call in self.trace)
-
-    def call(self, name: str, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        tool = BASE_TOOLS[name]
-        arguments = tool.bind(positional, keywords)
-        if (key := repr((name, arguments))) not in self._results:
-            if self.draw and name in (*UNDRAWN, "view"):
-                raise UserError("bad_input", f"{name} has no draws.")
-            entry = {
-                "tool": name,
-                "arguments": json.loads(json.dumps(arguments, default=repr, skipkeys=True), parse_constant=str),
-            }
-            if not self.draw:
-                progress.report(f"Running {name}")
-                self.trace.append(entry)
-            try:
-                result = self._results[key] = tool.call(self._look, arguments, self._look.frame)
-            except UserError as error:
-                entry |= {"error": error.message, **error.details}
-                raise
-            entry["result"] = result.result() if isinstance(result, Reading) else result
-        result = self._results[key]
-        return result.result(self.draw) if isinstance(result, Reading) else result

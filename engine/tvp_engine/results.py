@@ -3,6 +3,7 @@
 from typing import Any
 
 from tvp_engine.answers import in_words, rounded
+from tvp_engine.learned.definition import Definition
 from tvp_engine.programs import Run
 from tvp_engine.store.jobs import Result
 from tvp_engine.subject import Subject
@@ -35,12 +36,18 @@ def of_tool(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Result:
     }
 
 
-def of_program(subject: Subject, program: str, objects: dict[str, Any]) -> Result:
+def of_learned(subject: Subject, tool: Definition, arguments: dict[str, Any]) -> Result:
+    tool.declaration.call(None, arguments, subject.frame)
+    return of_program(subject, f"final_result = {tool.name}(image, **{arguments!r})", {}, tool.name)
+
+
+def of_program(subject: Subject, program: str, objects: dict[str, Any], name: str = "The program") -> Result:
     run = subject.job.services.runner.run(subject.look(), program, objects)
+    subject.job.services.record_uses(run.trace)
     if run.error:
         return run.error.as_result() | evidence(subject, run)
     spread = run.spread(run.value)
-    summary = fit_in_words(run.fit) if run.fit else f"The program gives {in_words(run.value, **spread)}."
+    summary = fit_in_words(run.fit) if run.fit else f"{name} gives {in_words(run.value, **spread)}."
     return {"status": "done", "answer": run.value, "summary": summary, **rounded(spread), **evidence(subject, run)}
 
 
@@ -48,7 +55,7 @@ def evidence(subject: Subject, run: Run) -> Result:
     shown = {"fit": rounded(run.fit), "printed": run.printed}
     return {
         **{name: value for name, value in shown.items() if value},
-        "trace": brief(run.trace, run.program),
+        "trace": brief(run.trace, run.code),
         "image_size": list(run.look.frame.size),
         "pictures": subject.save_pictures(run.look),
     }

@@ -4,41 +4,70 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from typing import Any
 
 from tvp_engine.models.provider import Provider
 from tvp_engine.models.providers import connect
 from tvp_engine.programs import Runner
 from tvp_engine.sandbox.monty import Sandbox
 from tvp_engine.settings import Settings
+from tvp_engine.store import migrations
 from tvp_engine.store.calls import Calls
 from tvp_engine.store.database import Store
+from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.examples import Examples
 from tvp_engine.store.jobs import Jobs
 from tvp_engine.store.photos import Photos
+from tvp_engine.store.tools import Tools
+from tvp_engine.store.verdicts import Verdicts
+from tvp_gpu_tools.base_tools import BASE_TOOLS
+from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.perception import Perception
 from tvp_gpu_tools.studio import Studio
 
+EVOLVE = "evolve_library"
+"""The tool name of the jobs that learn."""
 LOG_SECONDS = 7 * 24 * 3600
 
 
 class Services:
     def __init__(self, settings: Settings, perception: Perception | None = None) -> None:
         self.settings = settings
-        self.store = Store(settings.home)
+        self.library = Store(settings.home / "library.db", migrations.library)
+        self.store = Store(settings.home / "activity.db", migrations.activity)
         self.perception = perception or Perception(settings, settings.home / "cache")
         self.studio = Studio(self.perception)
         self.jobs, self.calls, self.photos = Jobs(self.store), Calls(self.store), Photos(self.store)
-        self.examples = Examples(self.store, settings.embedder, self.perception.embed)
+        self.examples = Examples(self.library, Embeddings(self.store, settings.embedder, self.perception.embed))
+        self.tools, self.verdicts = Tools(self.library), Verdicts(self.library)
         self.provider: Callable[[str], Provider] = cache(
             partial(connect, settings=settings, worker=self.perception.worker)
         )
         self._sandbox = Sandbox(settings)
-        self.runner = Runner(self._sandbox, settings)
+        self.runner = Runner(self._sandbox, settings, self.tools.usable)
         with suppress(FileNotFoundError):  # Another process is sweeping too.
             self.jobs.sweep(time.time() - LOG_SECONDS)
-            self.photos.sweep(time.time() - LOG_SECONDS)
+            self.photos.sweep(time.time() - LOG_SECONDS, self.examples.photos())
+
+    def refuse_if_frozen(self) -> None:
+        if self.settings.frozen:
+            raise UserError("frozen", "The library is frozen; start without --frozen or TVP_FROZEN to change it.")
+
+    def refuse_over_daily_cap(self, calls: int) -> None:
+        if self.calls.today(EVOLVE) + calls > (cap := self.settings.daily_learning_calls):
+            raise UserError(
+                "limit", f"Learning has used its {cap} model calls for today; wait, or raise TVP_DAILY_LEARNING_CALLS."
+            )
+
+    def record_uses(self, trace: list[dict[str, Any]]) -> None:
+        for call in [] if self.settings.frozen else trace:
+            if call["tool"] not in BASE_TOOLS and ("result" in call or call.get("own_fault")):
+                self.tools.record_use(
+                    call["tool"], failed="error" in call, most_failures=self.settings.max_tool_failures
+                )
 
     def close(self) -> None:
         self.perception.worker.stop()
         self._sandbox.close()
         self.store.close()
+        self.library.close()

@@ -13,7 +13,7 @@ from tvp_gpu_tools.declare import validate
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.networks import Networks
 
-Role = Literal["writer", "reviewer", "vqa"]
+Role = Literal["writer", "reviewer", "vqa", "abstractor"]
 
 
 def _names_a_model(name: str) -> str:
@@ -31,6 +31,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     writer_model: ModelName | None = Field(None, description="Another model for writing programs.")
     reviewer_model: ModelName | None = Field(None, description="Another model for reviewing them.")
     vqa_model: ModelName | None = Field(None, description="Another model for `vqa`.")
+    abstractor_model: ModelName | None = Field(None, description="Another model for making and merging tools.")
     model_timeout_s: float = Field(180, gt=0, description="Deadline for one model call, retries included.")
     max_reply_tokens: int = Field(16000, gt=0, description="Longest reply, thinking included.")
     max_model_calls: int = Field(12, gt=0, description="Model calls for one question, `vqa` included.")
@@ -40,6 +41,23 @@ class Settings(Networks, frozen=True, extra="forbid"):
     examples: int = Field(3, ge=0, description="Most examples shown to the writer (k).")
     min_similarity: float = Field(0.7, description="Least similarity of a retrieved example (tau_sim).")
     min_rating: float = Field(8.5, description="Least rating, of 10, for a program to be kept (tau_q).")
+    frozen: bool = Field(False, description="Serve the library without changing it.")
+    daily_learning_calls: int = Field(
+        60, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
+    )
+    abstraction_interval: int = Field(1, gt=0, description="New examples between searches for a cluster (n_a).")
+    merge_interval: int = Field(1, gt=0, description="New examples between searches for tools to merge (n_d).")
+    min_cluster: int = Field(4, ge=2, description="Fewest examples that a tool is made from (tau_cluster).")
+    cluster_similarity: float = Field(0.7, gt=0, lt=1, description="Least mean similarity within a cluster.")
+    merge_similarity: float = Field(0.7, description="Least similarity of two tools for a merge to be considered.")
+    min_potential: float = Field(9, description="Least rating, of 10, for a cluster or a merge (tau_potential).")
+    min_correct: float = Field(
+        0.85, description="Least share of examples that a tool must serve as well (tau_correct)."
+    )
+    attempts: int = Field(2, gt=0, description="Tries at one tool.")
+    max_tool_failures: int = Field(5, gt=0, description="Failures in a row, by its own fault, that retire a tool.")
+    listed_tools: int = Field(30, ge=0, le=30, description="Most learned tools in the MCP manifest.")
+    writer_tools: int = Field(12, ge=0, description="Most learned tools shown in a prompt.")
     program_seconds: float = Field(5, gt=0, description="A program's own running time, tools apart.")
     program_memory_mb: int = Field(128, gt=0, description="A program's memory.")
     program_output_chars: int = Field(10_000, gt=0, description="What a program may print, and the size of its answer.")

@@ -10,6 +10,7 @@ from tvp_engine.objects import things_in
 from tvp_engine.programs import Run
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
+from tvp_engine.recall import recall
 from tvp_engine.store.examples import Example
 from tvp_engine.store.jobs import Result
 from tvp_engine.store.photos import PhotoFacts
@@ -18,28 +19,38 @@ from tvp_engine.trace import brief
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.arguments import Frame
 from tvp_gpu_tools.base_tools import BASE_TOOLS
+from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import jpeg
 from tvp_gpu_tools.views import LEGEND, with_ticks
 
 WRITERS_TOOLS = [tool for name, tool in BASE_TOOLS.items() if name not in ("view", "get_2D_object_size", "same_object")]
+MOST_RECALLS = 50
 BASES = {"measurement": "measured", "eye": "judged by eye", "both": "from measurement weighed against the eye"}
 
 
-def solve(subject: Subject, question: str) -> Result:
-    draft = write(subject, question, retrieve(subject, question))
-    if draft.unanswerable:
-        return unanswerable(subject, draft.unanswerable)
-    attempt = Attempt(subject, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
-    if not draft.programs:
-        return answer(
-            attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=draft.reason), None
-        )
+def solve(subject: Subject, question: str, *, fast: bool) -> Result:
+    attempt, repaired = recalled(subject, question), False
+    if fast:
+        if attempt is None:
+            raise UserError("needs_model", "No stored program surely answers this; ask again without effort='fast'.")
+        subject.job.services.record_uses(attempt.runs[0].trace)
+        unreviewed = Review.model_construct(answer=attempt.runs[0].value, rests_on="measurement")
+        result = answer(attempt, unreviewed, attempt.runs[0])
+        return result | {"reviewed": False, "summary": f"{result['summary'][:-1]}, unreviewed."}
+    if attempt is None:
+        draft = write(subject, question, retrieve(subject, question))
+        if draft.unanswerable:
+            return unanswerable(subject, draft.unanswerable)
+        attempt = Attempt(subject, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
+        if not draft.programs:
+            return answer(
+                attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=draft.reason), None
+            )
+        attempt = run(attempt, draft.programs)
+        # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
+        if repaired := all(each.error for each in attempt.runs):
+            attempt = repair(attempt)
 
-    attempt = run(attempt, draft.programs)
-    # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
-    repaired = all(each.error for each in attempt.runs)
-    if repaired:
-        attempt = repair(attempt)
     verdict = review(attempt, "review", may_correct=not repaired)
     if verdict.corrects:
         programs = [verdict.program] if verdict.program else [each.program for each in attempt.runs]
@@ -51,7 +62,8 @@ def solve(subject: Subject, question: str) -> Result:
     rated = [(rating, each) for rating, each in zip(verdict.ratings, attempt.runs, strict=True) if not each.error]
     rating, best = max(rated, key=lambda pair: pair[0], default=(0.0, None))
     result = answer(attempt, verdict, best)
-    if best and rating >= subject.job.settings.min_rating:
+    subject.job.services.record_uses([call for each in attempt.runs for call in each.trace])
+    if best and rating >= subject.job.settings.min_rating and not subject.job.settings.frozen:
         result["example_id"] = keep(attempt, best, rating)
     return result
 
@@ -61,7 +73,7 @@ class Attempt:
     subject: Subject
     question: str
     expected: Expected
-    estimate: Value
+    estimate: Value | None
     objects: dict[str, Any]
     """In the pixels of the working copy, which is the picture that the model sees."""
     runs: tuple[Run, ...] = ()
@@ -70,8 +82,7 @@ class Attempt:
         runs = [
             {
                 "program": each.program,
-                "lines": brief(each.trace, each.program)
-                + ([f"Printed: {each.printed[:1000]}"] if each.printed else []),
+                "lines": brief(each.trace, each.code) + ([f"Printed: {each.printed[:1000]}"] if each.printed else []),
                 "outcome": f"Failed: {each.error}"
                 if each.error
                 else f"Result: {in_words(each.value, **each.spread(each.value))}",
@@ -79,6 +90,23 @@ class Attempt:
             for each in self.runs
         ]
         return {**vars(self), "runs": runs, "size": self.subject.photo.size, "tools": WRITERS_TOOLS, "legend": LEGEND}
+
+
+def recalled(subject: Subject, question: str) -> Attempt | None:
+    """A stored program, run on this photo, if one surely answers the question and finds its objects without doubt."""
+    job, digest = subject.job, subject.photo.digest
+
+    def find() -> dict[str, Any] | None:
+        examples = job.services.examples
+        for example in filter(None, [examples.about(digest, question), *examples.worded_like(question, MOST_RECALLS)]):
+            if found := recall(example, question, digest):
+                return {"program": found.program, "objects": found.objects, "expected": found.expected.model_dump()}
+        return None
+
+    if (found := job.pin("recalled", find)) is None:
+        return None
+    attempt = run(Attempt(subject, question, Expected(**found["expected"]), None, found["objects"]), [found["program"]])
+    return None if attempt.runs[0].error or any("error" in call for call in attempt.runs[0].trace) else attempt
 
 
 def retrieve(subject: Subject, question: str) -> list[dict[str, Any]]:
@@ -98,6 +126,7 @@ def write(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Dr
         (jpeg(with_ticks(subject.photo.pixels)),),
         question=question,
         examples=examples,
+        learned=subject.job.services.tools.find(question, subject.job.settings.writer_tools),
         tools=WRITERS_TOOLS,
         size=subject.photo.size,
         candidates=subject.job.settings.candidates,
@@ -175,6 +204,7 @@ def answer(attempt: Attempt, verdict: Review, best: Run | None) -> Result:
         else f"The answer is {summary}",
         **rounded(spread),
         "rests_on": rests_on,
+        "reviewed": True,
         "reason": verdict.reason,
         "by_eye": attempt.estimate,
         "usage": subject.job.services.calls.usage(subject.job.id),

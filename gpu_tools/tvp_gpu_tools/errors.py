@@ -10,6 +10,7 @@ Code = Literal[
     "bad_reply",
     "cancelled",
     "expired",
+    "frozen",
     "internal",
     "library_error",
     "limit",
@@ -17,6 +18,7 @@ Code = Literal[
     "not_found",
     "program_error",
     "provider_error",
+    "withdrawn",
     "worker_error",
 ]
 

@@ -62,7 +62,7 @@ def without_size(thing: Thing) -> Thing:
 
 def check_points(thing: Thing, fit: Fit) -> None:
     misses = fit.hint_misses
-    if len(misses) and misses.max() > 0.3:
+    if len(misses) and misses.max() > 0.5:
         index, contacts = int(misses.argmax()), len(thing.floor_contacts)
         name = f"floor_contacts[{index}]" if index < contacts else f"top_corners[{index - contacts}]"
         raise UserError(

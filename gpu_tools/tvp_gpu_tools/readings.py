@@ -48,7 +48,7 @@ def measure(look: Look, thing: Thing) -> Reading:
 def _warnings(found: Located) -> list[str]:
     """Signs that the box is wrong."""
     warnings = []
-    if (found.fit.hint_misses > 0.12).any():
+    if (found.fit.hint_misses > 0.2).any():
         warnings.append("the box misses a hinted point")
     expected_m = found.thing.expected_m and found.thing.expected_m.height
     if expected_m and not 0.75 < (ratio := found.boxes.sides_m[0, 1] / expected_m) < 1.33:
@@ -99,4 +99,4 @@ def point(look: Look, spot: Spot) -> Reading:
 
 
 def _wrapped(angle: np.ndarray) -> np.ndarray:
-    return np.angle(np.exp(1j * angle))
+    return np.asarray(np.angle(np.exp(1j * angle)))

@@ -39,7 +39,7 @@ def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     nearest = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
     # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
-    return np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest).astype(np.float32)
+    return np.asarray(np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest), np.float32)
 
 
 def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:

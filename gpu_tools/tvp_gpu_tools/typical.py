@@ -44,6 +44,10 @@ def typical(label: str) -> Typical:
     return UNKNOWN
 
 
+def is_common_name(phrase: str) -> bool:
+    return phrase in _table()
+
+
 @cache
 def common_labels() -> tuple[str, ...]:
     """One name for each entry."""

@@ -2,18 +2,23 @@
 
 import argparse
 import sys
+from typing import Any
 
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="tvp-mcp", description="Answer 3D questions about a photo.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *, result: bool = True, photo: bool = False) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary)
+    def command(
+        name: str, summary: str, *, result: bool = True, photo: bool = False, under: Any = commands
+    ) -> argparse.ArgumentParser:
+        sub: argparse.ArgumentParser = under.add_parser(name, help=summary, description=summary)
+        sub.add_argument("--frozen", action="store_true", default=None, help="leave the library as it is (TVP_FROZEN)")
         sub.add_argument("--home", help="the data folder (TVP_HOME)")
         sub.add_argument("--model", help="relay, anthropic[:ID], openai[:ID] or local:HUB_ID (TVP_MODEL)")
         if result:
             sub.add_argument("--json", action="store_true", help="print the whole result as JSON")
+        if result and under is commands and name != "learn":
             sub.add_argument("--picture", metavar="FILE", help="also save the result's picture here")
         if photo:
             sub.add_argument("image", help="the photo")
@@ -21,7 +26,11 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     command("serve", "Run the MCP server on stdio.", result=False)
-    command("ask", "Answer a question about a photo.", photo=True).add_argument("question")
+    ask = command("ask", "Answer a question about a photo.", photo=True)
+    ask.add_argument("question")
+    ask.add_argument(
+        "--effort", choices=["normal", "fast"], default="normal", help="fast: only a stored program, no model"
+    )
 
     run = command("run", "Run a program on a photo.", photo=True)
     run.add_argument("program", help="a Python file, or - for standard input")
@@ -34,6 +43,26 @@ def parser() -> argparse.ArgumentParser:
     relay = command("relay", "List the requests that wait for a model, show one, or reply to it.")
     relay.add_argument("request_id", nargs="?")
     relay.add_argument("text", nargs="?", help="the reply, or - for standard input")
+
+    learn = command("learn", "Answer a file of questions, and learn tools from them.")
+    learn.add_argument("dataset", help="Omni3D-Bench's annotations.json, or JSON Lines of image and question")
+    learn.add_argument("--passes", type=int, default=3, choices=range(1, 21), metavar="N")
+
+    library = commands.add_parser("library", help="Look at or change the library.")
+    actions = library.add_subparsers(dest="action", required=True, metavar="ACTION")
+    command("list", "List the learned tools.", under=actions).add_argument(
+        "--all", action="store_true", help="also unlisted tools, and what was rejected"
+    )
+    command("show", "Show a tool by name, or an example by number.", under=actions).add_argument("name")
+    command("retire", "Stop listing a tool.", under=actions).add_argument("name")
+    command("rollback", "Withdraw a tool and undo what it changed.", under=actions).add_argument("name")
+    command("forget", "Remove all that is stored about a photo.", under=actions).add_argument(
+        "photo", help="its file, or the number of one of its examples"
+    )
+    export = command("export", "Write the library to a JSON file.", under=actions)
+    export.add_argument("file")
+    export.add_argument("--photos", action="store_true", help="include the examples' photos")
+    command("import", "Check and add an exported library.", under=actions).add_argument("file")
     return root
 
 

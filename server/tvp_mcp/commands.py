@@ -14,14 +14,14 @@ from tvp_mcp import terminal
 
 def execute(options: Namespace) -> int:
     try:
-        settings = load_settings(home=options.home, model=options.model)
+        settings = load_settings(home=options.home, model=options.model, frozen=options.frozen)
         if options.command == "serve":
             from tvp_mcp.server import serve
 
             serve(settings)
             return 0
         result = _result(options, settings)
-        if options.picture and result.get("pictures"):
+        if getattr(options, "picture", None) and result.get("pictures"):
             result["pictures"][0] = terminal.save_picture(result["pictures"][0], options.picture)
     except UserError as error:
         result = error.as_result()
@@ -31,19 +31,27 @@ def execute(options: Namespace) -> int:
 
 def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
     if options.command == "call" and not options.tool:
-        from tvp_mcp.manifest import manifest
-
-        lines = [f"{tool['name']}({', '.join(tool['inputSchema']['properties'])})" for tool in manifest()]
-        return {"status": "done", "summary": "\n".join(lines), "tools": manifest()}
+        tools = _tools(settings)
+        lines = [f"{tool['name']}({', '.join(tool['inputSchema']['properties'])})" for tool in tools]
+        return {"status": "done", "summary": "\n".join(lines), "tools": tools}
 
     from tvp_engine.engine import Engine
     from tvp_engine.services import Services
 
     with closing(Services(settings)) as services:
         engine = Engine(services)
+        if options.command == "library":
+            from tvp_mcp import library
+
+            return library.run(services, options)
+        if options.command == "learn":
+            from tvp_engine.datasets import learn
+            from tvp_gpu_tools.photo import existing_file
+
+            return learn(engine, existing_file(options.dataset, "a data set"), options.passes, terminal.Progress())
         if options.command == "relay" and options.text is None:
             return _waiting(engine.requests(), options.request_id)
-        return engine.call(*_call(options), terminal.Progress())
+        return engine.call(*_call(options, settings), terminal.Progress())
 
 
 def _waiting(requests: list[dict[str, Any]], request_id: str | None) -> dict[str, Any]:
@@ -56,23 +64,28 @@ def _waiting(requests: list[dict[str, Any]], request_id: str | None) -> dict[str
     raise UserError("not_found", f"No request '{request_id}' is waiting; list them with `tvp-mcp relay`.")
 
 
-def _call(options: Namespace) -> tuple[str, dict[str, Any]]:
+def _tools(settings: Settings) -> list[dict[str, Any]]:
+    from tvp_engine.catalog import offers
+    from tvp_mcp.manifest import manifest
+
+    return manifest(offers(settings.home, settings.listed_tools))
+
+
+def _call(options: Namespace, settings: Settings) -> tuple[str, dict[str, Any]]:
     if options.command == "relay":
         return "reply", {"request_id": options.request_id, "text": _read("-") if options.text == "-" else options.text}
     if options.command == "call":
-        return options.tool, _arguments(options.tool, options.arguments)
+        return options.tool, _arguments(options.tool, options.arguments, settings)
     photo = {"image": options.image, "known": _json(options.known, "--known")}
     if options.command == "ask":
-        return "solve_spatial", {**photo, "question": options.question}
+        return "solve_spatial", {**photo, "question": options.question, "effort": options.effort}
     return "run_program", {**photo, "program": _read(options.program), "objects": _json(options.objects, "--objects")}
 
 
-def _arguments(tool: str, words: list[str]) -> dict[str, Any]:
+def _arguments(tool: str, words: list[str], settings: Settings) -> dict[str, Any]:
     """NAME=VALUE pairs. A value is JSON if it is a list, an object or a number that the tool can take as one."""
-    from tvp_mcp.manifest import manifest
-
     declared: dict[str, Any] = next(
-        (each["inputSchema"]["properties"] for each in manifest() if each["name"] == tool), {}
+        (each["inputSchema"]["properties"] for each in _tools(settings) if each["name"] == tool), {}
     )
     arguments: dict[str, Any] = {}
     for index, word in enumerate(words):

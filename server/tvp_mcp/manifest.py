@@ -1,10 +1,13 @@
 """The tools as MCP clients are shown them: flat, small schemas that every client accepts."""
 
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from tvp_engine.api import JOB_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.catalog import Offer
 from tvp_gpu_tools.declare import Tool
 
 INSTRUCTIONS = """\
@@ -22,18 +25,30 @@ text with reply. Expect one to three of these for a question. To zoom in first, 
 
 One real length makes sizes much more accurate. If the person knows one (a door's height, an A4 sheet), put it in the \
 question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Pixels \
-are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks."""
+are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks.
+
+The server learns new tools as it works; find_tools and call_tool reach them. If the person says that an answer was \
+wrong, call rate_answer."""
 
 SCALAR_KEYS = ("type", "description", "enum", "required", "minItems", "maxItems", "default")
 # Shapes that one tool spells out, and that the others refer to.
 SPELLED_OUT_IN = {"Known": "solve_spatial", "Thing": "measure", "Spot": "point_3d"}
-KEEPS_EXAMPLES = ("solve_spatial", "reply")
+CHANGES_THE_LIBRARY = ("solve_spatial", "reply", "evolve_library", "call_tool", "rate_answer")
 
 
-def manifest() -> list[dict[str, Any]]:
-    shared = _schema(PhotoArguments)
-    tools = [_entry(tool, shared) for tool in PHOTO_TOOLS.values()]
-    return tools[:1] + [_entry(tool, {"properties": {}}) for tool in JOB_TOOLS.values()] + tools[1:]
+def manifest(learned: Sequence[Offer] = ()) -> list[dict[str, Any]]:
+    return [*_fixed(), *map(_learned, learned)]
+
+
+@cache
+def _fixed() -> list[dict[str, Any]]:
+    tools = [_entry(tool, _schema(PhotoArguments)) for tool in PHOTO_TOOLS.values()]
+    return tools[:1] + [_entry(tool, {"properties": {}}) for tool in ENGINE_TOOLS.values()] + tools[1:]
+
+
+@lru_cache(maxsize=256)
+def _learned(offer: Offer) -> dict[str, Any]:
+    return _entry(offer.tool.declaration, _schema(PhotoArguments)) | {"description": offer.description}
 
 
 def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
@@ -48,13 +63,14 @@ def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
             "required": common.get("required", []) + own.get("required", []),
         },
         "annotations": {
-            "readOnlyHint": tool.name not in KEEPS_EXAMPLES,
-            "destructiveHint": False,
+            "readOnlyHint": tool.name not in CHANGES_THE_LIBRARY,
+            "destructiveHint": tool.name == "rate_answer",
             "openWorldHint": False,
         },
     }
 
 
+@cache
 def _schema(model: type[BaseModel]) -> dict[str, Any]:
     return {key: value for key, value in model.model_json_schema().items() if key != "description"}
 

@@ -85,7 +85,34 @@ class Review(Reply, frozen=True):
         return self
 
 
-SCHEMAS: dict[str, type[Reply]] = {schema.__name__: schema for schema in (Text, Draft, Repair, Review)}
+class Proposal(Reply, frozen=True):
+    potential: float = Field(ge=0, le=10)
+    reason: str = ""
+    source: Program | None = None
+    existing: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_tool(self, info: ValidationInfo) -> Self:
+        if self.potential >= (info.context or {})["least"] and not (self.source or self.existing):
+            raise ValueError("give source or existing with that rating")
+        return self
+
+
+def _one_each(items: list[Any], info: ValidationInfo) -> list[Any]:
+    if len(items) != (count := (info.context or {})["count"]):
+        raise ValueError(f"give exactly {count}, in order")
+    return items
+
+
+class Rewrites(Reply, frozen=True):
+    programs: Annotated[list[Program], AfterValidator(_one_each)]
+
+
+class Judgements(Reply, frozen=True):
+    verdicts: Annotated[list[Literal["worse", "equal", "better"]], AfterValidator(_one_each)]
+
+
+SCHEMAS: dict[str, type[Reply]] = {schema.__name__: schema for schema in Reply.__subclasses__()}
 AnyReply = TypeVar("AnyReply", bound=Reply)
 
 

@@ -92,12 +92,11 @@ class Sandbox:
     def _started(self) -> Monty:
         with self._lock:
             if self._pool is None:
-                self._pool = self._stack.enter_context(Monty(max_processes=32))
+                self._pool = self._stack.enter_context(Monty(max_processes=256))
             return self._pool
 
     def _drive(self, state: Any, tools: frozenset[str], host: Host, failures: list[UserError]) -> Outcome:
         """Answer the program's calls until it ends. Not resuming is the one stop that it cannot catch."""
-        calls = 0
         while not isinstance(state, MontyComplete):
             if isinstance(state, NameLookupSnapshot):
                 state = state.resume()
@@ -107,10 +106,6 @@ class Sandbox:
                 return _stop("Programs have no files, environment or network; use only the tools.")
             elif (name := state.function_name.removeprefix(TOOL_PREFIX)) not in tools:
                 return _stop(f"There is no function '{name}'{did_you_mean(name, sorted(tools))}.")
-            elif (calls := calls + 1) > self._settings.program_tool_calls:
-                return _stop(
-                    f"The program made over {calls - 1} tool calls; make fewer, or raise TVP_PROGRAM_TOOL_CALLS."
-                )
             else:
                 arguments, keywords = state.args, dict(state.kwargs)
                 if keywords.pop("image", None) is None:
@@ -120,7 +115,7 @@ class Sandbox:
                 try:
                     state = state.resume({"return_value": host(name, arguments, keywords)})
                 except UserError as error:
-                    if error.code not in (*CATCHABLE, "bad_input"):
+                    if error.code not in (*CATCHABLE, "bad_input", "program_error"):
                         raise
                     if error.code not in CATCHABLE:
                         return Outcome(error=error)

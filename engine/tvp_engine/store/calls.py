@@ -49,6 +49,16 @@ class Calls:
     def at_step(self, job_id: str, step: str) -> Row | None:
         return self._store.row("SELECT id, reply FROM calls WHERE job_id = ? AND step = ?", job_id, step)
 
+    def today(self, tool: str) -> int:
+        """Calls to providers that a tool's jobs have made in the last 24 hours, in any process."""
+        (row,) = self._store.rows(
+            "SELECT count(*) AS total FROM calls JOIN jobs ON jobs.id = job_id "
+            "WHERE tool = ? AND model != 'relay' AND created > ?",
+            tool,
+            time.time() - 24 * 3600,
+        )
+        return int(row["total"])
+
     def usage(self, job_id: str) -> Row:
         """Tokens are left out where nobody counted them, as on the relay."""
         (row,) = self._store.rows(

@@ -1,4 +1,4 @@
-"""One connection to the library, shared by a process's threads and safe beside other processes."""
+"""One connection to a database, shared by a process's threads and safe beside other processes."""
 
 import sqlite3
 import threading
@@ -8,18 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
-from tvp_engine.store.migrations import migrations
 from tvp_gpu_tools.errors import UserError
 
 Row = dict[str, Any]
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self._path = home / "library.db"
+    def __init__(self, path: Path, migrations: Migrations) -> None:
+        self.home = home = path.parent
+        self._path = path
         self._lock = threading.RLock()
         with self._explained():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -30,6 +29,8 @@ class Store:
                 if any(applied.name not in known for applied in migrations.applied(self._db)):
                     raise UserError("library_error", f"{self._path} is from a newer tvp-mcp; upgrade to open it.")
                 self._db.enable_wal()
+                self._db.execute("PRAGMA foreign_keys = ON")
+                self._db.execute("PRAGMA secure_delete = ON")
                 migrations.apply(self._db)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:

@@ -1,5 +1,6 @@
 """The Example Library: programs that worked, with all that is needed to run them again."""
 
+import ast
 import json
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tvp_engine.answers import Expected, Value
+from tvp_engine.learned.definition import called_names
 from tvp_engine.store.database import Row, Store
 from tvp_engine.store.photos import PhotoFacts
 from tvp_engine.wording import question_shape
@@ -32,59 +34,120 @@ COLUMNS = {"id", "question", "program", "rating"}
 
 
 class Examples:
-    def __init__(self, store: Store, embedder: str, embed: Callable[[str], Floats]) -> None:
+    def __init__(self, store: Store, embed: Callable[[str], Floats]) -> None:
+        self.embed = embed
         self._store = store
-        self._embedder = embedder
-        self._embed = embed
 
     def keep(self, example: Example) -> int | None:
-        """Store it, unless one at least as good is there for the same photo and question."""
-        key = example.photo.digest, " ".join(example.question.casefold().split())
+        """Store it, unless its photo and question have one at least as good, or had an answer that was called wrong."""
+        key = _key(example.photo.digest, example.question)
         with self._store.transaction():
-            rival = self._store.row("SELECT id, rating FROM examples WHERE photo = ? AND question_key = ?", *key)
-            if rival and rival["rating"] >= example.rating:
-                return None
-            self._store.change("DELETE FROM examples WHERE id = ?", rival and rival["id"])
-            return int(
-                self._store.insert(
-                    "examples",
-                    **example.model_dump(include=COLUMNS),
-                    photo=key[0],
-                    question_key=key[1],
-                    shape=question_shape(example.question),
-                    record=example.model_dump_json(exclude=COLUMNS),
-                    created=time.time(),
-                )
+            rival = self.about(example.photo.digest, example.question)
+            refuted = self._store.row(
+                "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND NOT correct", *key
             )
+            if refuted or (rival and rival.rating >= example.rating):
+                return None
+            self.remove(rival.id if rival else None)
+            example_id = self._store.insert(
+                "examples",
+                **example.model_dump(include=COLUMNS),
+                photo=key[0],
+                question_key=key[1],
+                shape=question_shape(example.question),
+                record="",
+                created=time.time(),
+            )
+            self._write(example.model_copy(update={"id": example_id}))
+            return int(example_id)
+
+    def rewrite(self, example: Example, tool: str) -> None:
+        """Give an example a program that calls `tool`, remembering the one that it had."""
+        with self._store.transaction():
+            if earlier := self.get(example.id):
+                self._store.insert("rewrites", example_id=example.id, tool=tool, earlier=earlier.model_dump_json())
+                self._write(example)
+
+    def undo_rewrites(self, tool: str) -> None:
+        for example in self.calling(tool):
+            for row in self._store.rows(
+                "SELECT * FROM rewrites WHERE example_id = ? AND tool = ? ORDER BY id LIMIT 1", example.id, tool
+            ):
+                self._write(Example.model_validate_json(row["earlier"]))
+                self._store.change("DELETE FROM rewrites WHERE example_id = ? AND id >= ?", example.id, row["id"])
+
+    def remove(self, example_id: int | None) -> None:
+        self._store.change("DELETE FROM examples WHERE id = ?", example_id)
+
+    def forget(self, digest: str) -> int:
+        self._store.change("DELETE FROM ratings WHERE photo = ?", digest)
+        return self._store.change("DELETE FROM examples WHERE photo = ?", digest)
+
+    def record_rating(self, digest: str, question: str, *, correct: bool, correction: str | None) -> None:
+        self._store.change(
+            "INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", *_key(digest, question), correct, correction
+        )
+
+    def get(self, example_id: int | None) -> Example | None:
+        return next(iter(self.where("id = ?", example_id)), None)
+
+    def about(self, digest: str, question: str) -> Example | None:
+        return next(iter(self.where("photo = ? AND question_key = ?", *_key(digest, question))), None)
+
+    def count(self) -> int:
+        return int(self._store.rows("SELECT count(*) AS total FROM examples")[0]["total"])
+
+    def photos(self) -> set[str]:
+        return {row["photo"] for row in self._store.rows("SELECT DISTINCT photo FROM examples")}
+
+    def ids_calling(self, tool: str) -> list[int]:
+        return [
+            row["example_id"] for row in self._store.rows("SELECT example_id FROM example_tools WHERE tool = ?", tool)
+        ]
+
+    def calling(self, *tools: str) -> list[Example]:
+        marks = ", ".join("?" * len(tools))
+        return self.where(f"id IN (SELECT example_id FROM example_tools WHERE tool IN ({marks})) ORDER BY id", *tools)
+
+    def without_learned_tools(self, most: int) -> list[Example]:
+        """The newest that measure something, oldest first."""
+        return self.where(
+            "id NOT IN (SELECT example_id FROM example_tools) "
+            "AND record NOT LIKE '%\"trace\":[]%' ORDER BY id DESC LIMIT ?",
+            most,
+        )[::-1]
+
+    def worded_like(self, question: str, most: int) -> list[Example]:
+        return self.where("shape = ? ORDER BY rating DESC, id DESC LIMIT ?", question_shape(question), most)
 
     def similar(self, question: str, count: int, least_similarity: float) -> list[Example]:
         """The best example of each of the nearest question shapes, with no program twice."""
-        shapes, vectors = self._shapes()
+        shapes = [row["shape"] for row in self._store.rows("SELECT DISTINCT shape FROM examples")]
         if not shapes or not count:
             return []
-        similarity = vectors @ self._embed(question_shape(question))
+        similarity = np.array([self.embed(shape) for shape in shapes]) @ self.embed(question_shape(question))
         found: dict[str, Example] = {}
         for index in np.argsort(-similarity, kind="stable")[: 4 * count]:
             if similarity[index] >= least_similarity:
-                for example in self._where("shape = ? ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]):
+                for example in self.where("shape = ? ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]):
                     found.setdefault(example.program, example)
         return list(found.values())[:count]
 
-    def _shapes(self) -> tuple[list[str], Floats]:
-        """Every stored question shape and its embedding, which is made when first needed."""
-        rows = self._store.rows(
-            "SELECT shape, vector FROM (SELECT DISTINCT shape FROM examples) "
-            "LEFT JOIN embeddings ON embedder = ? AND text = shape",
-            self._embedder,
-        )
-        for row in rows:
-            if row["vector"] is None:
-                row["vector"] = self._embed(row["shape"]).astype("<f4").tobytes()
-                self._store.change("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", self._embedder, *row.values())
-        return [row["shape"] for row in rows], np.array([np.frombuffer(row["vector"], "<f4") for row in rows])
-
-    def _where(self, condition: str, *parameters: Any) -> list[Example]:
+    def where(self, condition: str, *parameters: Any) -> list[Example]:
         return [_example(row) for row in self._store.rows(f"SELECT * FROM examples WHERE {condition}", *parameters)]
+
+    def _write(self, example: Example) -> None:
+        record = example.model_dump_json(exclude=COLUMNS)
+        self._store.change(
+            "UPDATE examples SET program = ?, record = ? WHERE id = ?", example.program, record, example.id
+        )
+        self._store.change("DELETE FROM example_tools WHERE example_id = ?", example.id)
+        for name in called_names(ast.parse(example.program)):
+            self._store.change("INSERT INTO example_tools SELECT ?, name FROM tools WHERE name = ?", example.id, name)
+
+
+def _key(digest: str, question: str) -> tuple[str, str]:
+    return digest, " ".join(question.casefold().split())
 
 
 def _example(row: Row) -> Example:

@@ -28,12 +28,36 @@ class Jobs:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, tool: str, arguments: dict[str, Any]) -> str:
-        job_id = f"j{secrets.token_hex(5)}"
+    def add(self, tool: str, arguments: dict[str, Any], job_id: str | None = None) -> str:
+        job_id = job_id or f"j{secrets.token_hex(5)}"
         self._store.insert(
             "jobs", id=job_id, tool=tool, arguments=json.dumps(arguments), status="running", updated=time.time()
         )
         return job_id
+
+    def ensure(self, job_id: str, tool: str, arguments: dict[str, Any]) -> None:
+        """Add the job, or give it another go if it is there and not done."""
+        with self._store.transaction():
+            if not self._store.row("SELECT 1 FROM jobs WHERE id = ?", job_id):
+                self.add(tool, arguments, job_id)
+            elif self.get(job_id).status != "done":
+                self.reopen(job_id)
+
+    def unfinished(self, tool: str, expiry_s: float) -> str | None:
+        row = self._store.row(
+            "SELECT id FROM jobs WHERE tool = ? AND (status = 'running' OR (status = 'needs_reply' AND updated > ?))",
+            tool,
+            time.time() - expiry_s,
+        )
+        return row["id"] if row else None
+
+    def forget(self, digest: str) -> None:
+        """Drop the jobs on a photo, with their calls and pictures."""
+        about = "SELECT id FROM jobs WHERE instr(pinned, ?1) OR instr(arguments, ?1)"
+        for row in self._store.rows(f"{about} UNION SELECT id FROM calls WHERE job_id IN ({about})", digest):
+            self._store.change("DELETE FROM jobs WHERE id = ?", row["id"])
+            for path in (self._store.home / "pictures").glob(f"{row['id']}-*"):
+                path.unlink(missing_ok=True)
 
     def get(self, job_id: str) -> JobRow:
         row = self._store.row("SELECT * FROM jobs WHERE id = ?", job_id)
@@ -74,9 +98,7 @@ class Jobs:
         return [str(path) for path in paths]
 
     def sweep(self, before: float) -> None:
-        with self._store.transaction():
-            self._store.change("DELETE FROM calls WHERE job_id IN (SELECT id FROM jobs WHERE updated < ?)", before)
-            self._store.change("DELETE FROM jobs WHERE updated < ?", before)
+        self._store.change("DELETE FROM jobs WHERE updated < ?", before)
         for path in (self._store.home / "pictures").glob("*"):
             if path.stat().st_mtime < before:
                 path.unlink(missing_ok=True)

@@ -1,12 +1,15 @@
-"""The library's format. Append only: a released migration never changes."""
+"""The formats of the two databases. Append only: a released migration never changes."""
 
 from sqlite_utils import Database, Migrations
 
-migrations = Migrations("tvp-mcp")
+library = Migrations("tvp-mcp")
+"""What has been learned."""
+activity = Migrations("tvp-mcp activity")
+"""What is going on, kept apart so that a frozen library is never written to."""
 
 
-@migrations()
-def m001_examples_jobs_and_calls(db: Database) -> None:
+@library()
+def m001_examples_and_tools(db: Database) -> None:
     db.executescript("""
         CREATE TABLE examples (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -21,12 +24,51 @@ def m001_examples_jobs_and_calls(db: Database) -> None:
             UNIQUE (photo, question_key)
         );
         CREATE INDEX examples_by_shape ON examples (shape, rating);
-        CREATE TABLE embeddings (
-            embedder TEXT NOT NULL,
-            text TEXT NOT NULL,
-            vector BLOB NOT NULL,
-            PRIMARY KEY (embedder, text)
+        CREATE TABLE tools (
+            name TEXT PRIMARY KEY,
+            source TEXT NOT NULL,
+            status TEXT NOT NULL,
+            note TEXT,
+            needs_vqa INTEGER NOT NULL,
+            lineage TEXT NOT NULL,
+            uses INTEGER NOT NULL DEFAULT 0,
+            failures INTEGER NOT NULL DEFAULT 0,
+            created REAL NOT NULL
         );
+        CREATE TABLE example_tools (
+            example_id INTEGER NOT NULL REFERENCES examples (id) ON DELETE CASCADE,
+            tool TEXT NOT NULL,
+            PRIMARY KEY (example_id, tool)
+        );
+        CREATE INDEX example_tools_by_tool ON example_tools (tool);
+        CREATE TABLE rewrites (
+            id INTEGER PRIMARY KEY,
+            example_id INTEGER NOT NULL REFERENCES examples (id) ON DELETE CASCADE,
+            tool TEXT NOT NULL,
+            earlier TEXT NOT NULL
+        );
+        CREATE INDEX rewrites_by_example ON rewrites (example_id);
+        CREATE TABLE ratings (
+            photo TEXT NOT NULL,
+            question_key TEXT NOT NULL,
+            correct INTEGER NOT NULL,
+            correction TEXT,
+            PRIMARY KEY (photo, question_key)
+        );
+        CREATE TABLE verdicts (
+            job_id TEXT PRIMARY KEY,
+            cluster TEXT NOT NULL,
+            pair TEXT NOT NULL,
+            verdict TEXT NOT NULL,
+            created REAL NOT NULL
+        );
+        CREATE TABLE searches (kind TEXT PRIMARY KEY, additions INTEGER NOT NULL);
+    """)
+
+
+@activity()
+def m001_jobs_calls_and_pins(db: Database) -> None:
+    db.executescript("""
         CREATE TABLE jobs (
             id TEXT PRIMARY KEY,
             tool TEXT NOT NULL,
@@ -39,7 +81,7 @@ def m001_examples_jobs_and_calls(db: Database) -> None:
         CREATE INDEX jobs_by_status ON jobs (status, updated);
         CREATE TABLE calls (
             id TEXT PRIMARY KEY,
-            job_id TEXT NOT NULL,
+            job_id TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
             step TEXT NOT NULL,
             role TEXT NOT NULL,
             model TEXT NOT NULL,
@@ -53,6 +95,12 @@ def m001_examples_jobs_and_calls(db: Database) -> None:
             created REAL NOT NULL,
             answered REAL,
             UNIQUE (job_id, step)
+        );
+        CREATE TABLE embeddings (
+            embedder TEXT NOT NULL,
+            text TEXT NOT NULL,
+            vector BLOB NOT NULL,
+            PRIMARY KEY (embedder, text)
         );
         CREATE TABLE pins (photo TEXT PRIMARY KEY, known TEXT NOT NULL);
     """)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.arguments import Known
@@ -16,7 +16,7 @@ from tvp_gpu_tools.photo import Photo
 class PhotoFacts(BaseModel, frozen=True):
     """All of a photo but its pixels."""
 
-    digest: str
+    digest: str = Field(pattern=r"^[0-9a-f]{32}$")
     size: tuple[int, int]
     full_size: tuple[int, int]
     exif_focal_px: float | None
@@ -27,6 +27,12 @@ class PhotoFacts(BaseModel, frozen=True):
         return PhotoFacts.model_validate(photo, from_attributes=True)
 
 
+def png(photo: Photo) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(photo.pixels).save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
 class Photos:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -34,9 +40,7 @@ class Photos:
     def keep(self, photo: Photo) -> None:
         """Losslessly, so that the copy has the same digest and measures the same."""
         if not (path := self._path(photo.digest)).exists():
-            buffer = io.BytesIO()
-            Image.fromarray(photo.pixels).save(buffer, "PNG", compress_level=1)
-            write_whole(path, buffer.getvalue())
+            write_whole(path, png(photo))
         path.touch()
 
     def load(self, facts: PhotoFacts) -> Photo | None:
@@ -59,12 +63,14 @@ class Photos:
         stored = known.model_dump_json(exclude={"pin"}, exclude_unset=True)
         self._store.change("INSERT OR REPLACE INTO pins VALUES (?, ?)", digest, stored)
 
-    def sweep(self, before: float) -> None:
-        """Drop old copies that no example needs."""
+    def forget(self, digest: str) -> None:
+        self._store.change("DELETE FROM pins WHERE photo = ?", digest)
+        for path in (self._path(digest), *(self._store.home / "cache").glob(f"{digest}-*")):
+            path.unlink(missing_ok=True)
+
+    def sweep(self, before: float, needed: set[str]) -> None:
         for path in (self._store.home / "photos").glob("*"):
-            if path.stat().st_mtime < before and not self._store.row(
-                "SELECT 1 FROM examples WHERE photo = ? LIMIT 1", path.stem
-            ):
+            if path.stem not in needed and path.stat().st_mtime < before:
                 path.unlink(missing_ok=True)
 
     def _path(self, digest: str) -> Path:

@@ -12,8 +12,10 @@ BASE, LOG_SIDES = slice(0, 3), slice(3, 6)
 YAW, LOG_DEPTH_ERROR, LOG_OVERALL, VARIETY = range(6, 10)
 FIRM = 50.0
 """Degrees of freedom for a residual that may not be outvoted."""
-HINT_SIGMA = 0.015
-"""Of the object's size in the picture."""
+HINT_SIGMA = 0.08
+"""Of the object's size in the picture. Feet are set in from a box's corners, and a point picked by eye is rough."""
+FEWEST_CHECKED_HINTS = 5
+"""Fewer points than this agree with some box by chance, so their agreement earns no more trust."""
 LEAST_SIGMAS_PX = (0.8, 0.05)
 """An outline is made of whole pixels, and a hint need not be."""
 
@@ -39,7 +41,7 @@ class BoxProblem:
         outline = self._overreach_px(found[best])[self._rivals.outline_slack[best] == 1]
         hints = self.hint_misses_px(found[best]).ravel()
         spare = max(0, 1 - 6 / max(len(outline) + len(hints), 1))
-        for index, misses in enumerate((outline, hints)):
+        for index, misses in enumerate((outline, hints) if len(self._hints_px) >= FEWEST_CHECKED_HINTS else (outline,)):
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
             self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
 
@@ -83,7 +85,8 @@ class BoxProblem:
 
     def _outline(self, found: Floats) -> Floats:
         excess, slack = self._overreach_px(found), self._rivals.outline_slack
-        return excess / np.where((excess > 0) & (slack > 1), slack * self._usual_sigmas_px[0], self._sigmas_px[0])
+        sigmas: Floats = np.where((excess > 0) & (slack > 1), slack * self._usual_sigmas_px[0], self._sigmas_px[0])
+        return excess / sigmas
 
     def _depth(self, found: Floats) -> Floats:
         """Each face against the depth map's points, which may all be too near or too far together."""

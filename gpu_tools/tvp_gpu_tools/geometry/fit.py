@@ -39,11 +39,10 @@ class Fit:
 
 def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng: np.random.Generator) -> Fit:
     rivals = Hypotheses(stage, evidence, beliefs)
-    problem, found = BoxProblem(rivals), None
+    problem = BoxProblem(rivals)
+    found = problem.start
     for iterations in (20, 8, 8):
-        solutions = solve(
-            problem.residuals, student(problem.freedom), problem.start if found is None else found, iterations
-        )
+        solutions = solve(problem.residuals, student(problem.freedom), found, iterations)
         found, weights = solutions.parameters, softmax((solutions.log_evidence + rivals.log_prior) / TEMPERATURE)
         problem.reweigh(found, int(weights.argmax()))
 

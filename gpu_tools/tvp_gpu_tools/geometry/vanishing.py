@@ -117,7 +117,8 @@ class _Problem:
         return solved(starts, crispness * self.lines.sigmas, 6) if crispness < 1 else solutions
 
     def _votes(self) -> Floats:
-        return LINE_VOTE * np.sqrt(self.lines.lengths_px / (0.05 * math.sqrt(math.prod(self.guess.size))))
+        usual_px = 0.05 * math.sqrt(math.prod(self.guess.size))
+        return np.asarray(LINE_VOTE * np.sqrt(self.lines.lengths_px / usual_px))
 
     def _misalignment(self, found: Floats) -> Floats:
         directions = yaw_axes(found[..., YAW]) @ level_axes(found[..., PITCH], found[..., ROLL])

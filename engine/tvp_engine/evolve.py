@@ -1,0 +1,142 @@
+"""The paper's Phase II and maintenance: cluster, rate, abstract, verify, publish; then merge similar tools.
+
+A job takes one step, on one cluster or one pair. Its verdict is remembered, so an unchanged library costs nothing.
+"""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from tvp_engine.job import Job
+from tvp_engine.learned.checks import check_tool
+from tvp_engine.learned.clusters import clusters, similar_pairs
+from tvp_engine.learned.definition import Definition, Rejected, define
+from tvp_engine.learned.verify import Verified, verify
+from tvp_engine.prompts import render
+from tvp_engine.prompts.replies import Proposal
+from tvp_engine.services import Services
+from tvp_engine.solve import WRITERS_TOOLS
+from tvp_engine.store.examples import Example
+from tvp_engine.store.jobs import Result
+
+NEWEST_EXAMPLES = 500
+MOST_MEMBERS = 30
+MOST_SHOWN = 8
+
+
+class Step(BaseModel, frozen=True):
+    members: list[Example]
+    merging: list[str] = []
+    """Two tools, or none for a new abstraction."""
+    cluster: list[int] = []
+
+
+def next_step(services: Services) -> Step | None:
+    settings, embed, additions = services.settings, services.examples.embed, services.verdicts.additions()
+    if services.verdicts.is_due("abstract", settings.abstraction_interval):
+        loose = services.examples.without_learned_tools(NEWEST_EXAMPLES)
+        for cluster in (
+            clusters(loose, embed, settings.cluster_similarity) if len(loose) >= settings.min_cluster else []
+        ):
+            ids = [each.id for each in cluster if each.id]
+            if len(cluster) >= settings.min_cluster and services.verdicts.is_new_or_doubled(ids):
+                return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
+        services.verdicts.mark_done("abstract", additions)
+
+    if services.verdicts.is_due("merge", settings.merge_interval):
+        tools = services.tools.listed()
+        for pair in similar_pairs(tools, embed, settings.merge_similarity) if len(tools) > 1 else []:
+            if services.verdicts.is_new_pair(pair) and (members := services.examples.calling(*pair)):
+                return Step(members=members, merging=list(pair))
+        services.verdicts.mark_done("merge", additions)
+    return None
+
+
+def evolve(job: Job, step: Step) -> Result:
+    services = job.services
+    if earlier := services.verdicts.of_job(job.id):
+        return _result(earlier)
+    # The member whose program is least like the others' is held out, as the hardest test.
+    programs = [each.program for each in step.members]
+    unseen = min(reversed(step.members), key=lambda each: programs.count(each.program)) if len(programs) > 1 else None
+    shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
+    faults: list[dict[str, str]] = []
+    for attempt in range(1, job.settings.attempts + 1):
+        proposal = propose(job, f"attempt {attempt}", step, shown, faults)
+        if proposal.potential < job.settings.min_potential:
+            return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
+        try:
+            tool = candidate(services, step, proposal)
+            verified = verify(job, f"attempt {attempt}", tool, step.members, unseen)
+            return publish(job, step, tool, verified, faults)
+        except Rejected as rejection:
+            faults.append({"source": proposal.source or str(proposal.existing), "fault": str(rejection)})
+    return conclude(job, step, "rejected", faults[-1]["fault"], faults[:-1])
+
+
+def propose(job: Job, name: str, step: Step, shown: list[Example], faults: list[dict[str, str]]) -> Proposal:
+    """Rate the step and, if it rates well, write its function, in one call."""
+    tools = job.services.tools
+    prompt = render(
+        "abstract",
+        (),
+        examples=shown,
+        merging=[tools.get(name)["source"] for name in step.merging],
+        existing=tools.find(" ".join(each.question for each in shown), job.settings.writer_tools),
+        tools=WRITERS_TOOLS,
+        faults=faults,
+        least=job.settings.min_potential,
+    )
+    return job.ask(name, "abstractor", prompt, Proposal, least=job.settings.min_potential)
+
+
+def candidate(services: Services, step: Step, proposal: Proposal) -> Definition:
+    """A new tool that passes the checks, or a listed one that already does the job."""
+    if proposal.source is None:
+        if not (found := [tool for tool in services.tools.listed() if tool.name == proposal.existing]):
+            raise Rejected(f"there is no listed tool {proposal.existing}")
+        return found[0]
+    tool = define(proposal.source)
+    check_tool(tool, services.tools.names(), services.tools.usable(), step.members)
+    return tool
+
+
+def publish(job: Job, step: Step, tool: Definition, verified: Verified, faults: list[dict[str, str]]) -> Result:
+    """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
+    services = job.services
+    with services.library.transaction():
+        if [services.examples.get(each.id) for each in step.members] != step.members or not all(
+            name in services.tools.usable() for name in (*step.merging, *tool.calls & set(services.tools.names()))
+        ):
+            return {
+                "status": "done",
+                "outcome": "stale",
+                "summary": "The library changed meanwhile, so nothing was published.",
+            }
+        is_new = tool.name not in services.tools.names()
+        if is_new:
+            lineage = {
+                "members": [each.id for each in step.members],
+                "parents": step.merging,
+                "verification": verified.record,
+            }
+            services.tools.add(tool, lineage)
+        for example in verified.rewritten:
+            services.examples.rewrite(example, tool.name)
+        for name in set(step.merging) - {tool.name}:
+            services.tools.set_status(name, "merged", tool.name)
+        outcome = "merged" if step.merging else "learned" if is_new else "reused"
+        return conclude(job, step, outcome, f"{tool.name} now serves {len(verified.rewritten)} examples", faults)
+
+
+def conclude(job: Job, step: Step, outcome: str, reason: str, faults: list[dict[str, str]]) -> Result:
+    verdict = {"outcome": outcome, "reason": reason, "earlier_faults": [each["fault"] for each in faults]}
+    job.services.verdicts.record(job.id, step.cluster, step.merging, verdict)
+    return _result(verdict)
+
+
+def _result(verdict: dict[str, Any]) -> Result:
+    summary = (
+        f"{verdict['outcome'].capitalize()}: {verdict['reason'].rstrip('.')}; call evolve_library again for any more."
+    )
+    return {"status": "done", "answer": verdict["outcome"], "summary": summary, **verdict}

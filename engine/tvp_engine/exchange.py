@@ -1,0 +1,129 @@
+"""Libraries as JSON files. An imported tool is a stranger's code, and gets every check that a learned one does."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel, ValidationError
+
+from tvp_engine.learned.checks import check_tool
+from tvp_engine.learned.definition import Definition, Rejected, define
+from tvp_engine.learned.verify import same
+from tvp_engine.services import Services
+from tvp_engine.store.examples import Example
+from tvp_engine.store.photos import png
+from tvp_gpu_tools.arguments import Known
+from tvp_gpu_tools.declare import describe, validate
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.photo import Photo
+
+
+class SharedTool(BaseModel):
+    source: str
+    listed: bool = True
+
+
+class Bundle(BaseModel):
+    format: Literal[1]
+    tools: list[SharedTool]
+    examples: list[Example]
+    photos: dict[str, str] = {}
+    """PNG files in base64, by digest."""
+
+
+def export(services: Services, path: Path, *, with_photos: bool) -> Bundle:
+    rows = [services.tools.get(name) for name in services.tools.names()]
+    examples = [_portable(each) for each in services.examples.where("1 ORDER BY id")]
+    photos = filter(None, (services.photos.load(each.photo) for each in examples if with_photos))
+    bundle = Bundle(
+        format=1,
+        tools=[
+            SharedTool(source=row["source"], listed=row["status"] == "listed")
+            for row in rows
+            if row["status"] != "withdrawn"
+        ],
+        examples=examples,
+        photos={photo.digest: base64.b64encode(png(photo)).decode() for photo in photos},
+    )
+    write_whole(path, bundle.model_dump_json().encode())
+    return bundle
+
+
+def import_(services: Services, path: Path) -> dict[str, Any]:
+    """A tool comes in only if it passes the checks and its examples replay to their answers."""
+    services.refuse_if_frozen()
+    try:
+        bundle = Bundle.model_validate_json(path.read_bytes().decode("utf-8-sig", "replace"))
+    except ValidationError as error:
+        raise UserError(
+            "bad_input", f"{path} is not an exported library ({describe(error, Bundle)}); export it again."
+        ) from None
+    with services.library.transaction():
+        library, added, refused = services.tools.usable(), [], []
+        for shared in bundle.tools:
+            name = "a tool"
+            try:
+                tool = define(shared.source)
+                if (name := tool.name) in library and library[name].source == shared.source:
+                    continue
+                evidence = [each for each in bundle.examples if any(call.get("tool") == name for call in each.trace)]
+                check_tool(tool, services.tools.names(), library, evidence)
+                if shared.listed and not evidence:
+                    raise Rejected("it comes with no example to verify it")
+                pending = {**_declared(bundle), **library, name: tool}
+                if missing := tool.calls & (set(pending) - set(library)):
+                    raise Rejected(f"it calls {min(missing)}, which is not in the library")
+                if not all(_replayed(services, each, pending) for each in evidence):
+                    raise Rejected("its examples do not replay to their answers")
+            except (Rejected, UserError) as rejection:
+                refused.append(f"{name}: {rejection}")
+                continue
+            services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": len(evidence)}})
+            if not shared.listed:
+                services.tools.set_status(name, "retired", "imported unlisted")
+            library[name] = tool
+            added.append(name)
+        kept = 0
+        for example in filter(None, (_replayed(services, each, library) for each in bundle.examples)):
+            _keep_photo(services, example, bundle.photos.get(example.photo.digest))
+            kept += services.examples.keep(example.model_copy(update={"id": None})) is not None
+    return {"tools": added, "examples": kept, "refused": refused}
+
+
+def _declared(bundle: Bundle) -> dict[str, Definition]:
+    declared = {}
+    for shared in bundle.tools:
+        try:
+            declared[define(shared.source).name] = define(shared.source)
+        except Rejected:
+            continue
+    return declared
+
+
+def _portable(example: Example) -> Example:
+    """Without the path of a depth file, which belongs to one computer."""
+    return example.model_copy(
+        update={"known": {k: v for k, v in example.known.items() if k not in ("depth_file", "pin")}}
+    )
+
+
+def _replayed(services: Services, example: Example, library: dict[str, Definition]) -> Example | None:
+    try:
+        validate(Known, example.known, "an example")
+        outcome, trace = services.runner.replay(example, None, library)
+    except (UserError, KeyError, TypeError):
+        return None
+    return _portable(example).model_copy(update={"trace": trace}) if same(outcome.value, example.answer) else None
+
+
+def _keep_photo(services: Services, example: Example, encoded: str | None) -> None:
+    if encoded:
+        try:
+            with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as image:
+                services.photos.keep(Photo(np.asarray(image.convert("RGB")), example.photo.full_size))
+        except (OSError, ValueError, Image.DecompressionBombError):
+            raise UserError("bad_input", "A photo in the export is damaged; export it again.") from None

@@ -1,0 +1,80 @@
+"""Verifying a candidate tool on the examples that it is meant to serve."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tvp_engine.answers import in_words
+from tvp_engine.job import Job
+from tvp_engine.learned.checks import check_rewrite
+from tvp_engine.learned.definition import Definition, Rejected
+from tvp_engine.prompts import render
+from tvp_engine.prompts.replies import Judgements, Rewrites
+from tvp_engine.services import Services
+from tvp_engine.store.examples import Example
+from tvp_gpu_tools.arguments import Frame, Known
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.look import Look
+
+
+@dataclass(frozen=True)
+class Verified:
+    rewritten: list[Example]
+    record: dict[str, Any]
+
+
+def verify(job: Job, step: str, tool: Definition, members: Sequence[Example], unseen: Example | None) -> Verified:
+    """Raises `Rejected` unless every rewrite runs, and enough are no worse, among them the one its author never saw."""
+    services = job.services
+    library = {**services.tools.usable(), tool.name: tool}
+    programs = list({each.program: each for each in members}.values())
+    prompt = render("rewrite", (), tool=tool, examples=programs)
+    rewrites = job.ask(f"{step}: rewrite", "abstractor", prompt, Rewrites, count=len(programs)).programs
+    by_program = dict(zip((each.program for each in programs), rewrites, strict=True))
+
+    pairs = []
+    for member in members:
+        try:
+            check_rewrite(by_program[member.program], tool.name)
+            after = replay(services, member.model_copy(update={"program": by_program[member.program]}), library)
+            if not any(call["tool"] == tool.name for call in after.trace):
+                raise Rejected(f"never calls {tool.name}")
+        except Rejected as rejection:
+            raise Rejected(f"the rewrite of `{member.program}` {rejection}") from None
+        pairs.append((member, after))
+
+    changed = [(before, after) for before, after in pairs if not same(before.answer, after.answer)]
+    worse = []
+    if changed:
+        prompt = render("judge", (), tool=tool, changed=changed, in_words=in_words)
+        verdicts = job.ask(f"{step}: judge", "reviewer", prompt, Judgements, count=len(changed)).verdicts
+        worse = [before for (before, _), verdict in zip(changed, verdicts, strict=True) if verdict == "worse"]
+    if 1 - len(worse) / len(members) < job.settings.min_correct:
+        raise Rejected(f"it makes {len(worse)} of {len(members)} answers worse, such as that of `{worse[0].program}`")
+    if unseen in worse:
+        raise Rejected("it makes the answer worse on an example that its author was not shown")
+    record = {"ran": len(members), "changed": len(changed), "worse": len(worse), "unseen": unseen and unseen.id}
+    return Verified([after for before, after in pairs if before not in worse], record)
+
+
+def replay(services: Services, example: Example, library: Mapping[str, Definition]) -> Example:
+    """The example with its program's present answer: on its photo if that is here, else on recorded results."""
+    look, known = None, Known(**example.known)
+    if photo := services.photos.load(example.photo):
+        try:
+            look = Look(services.studio.scene(photo, known), Frame(photo.size, photo.size), known.reference)
+        except UserError:
+            look = None  # Its depth file has gone.
+    outcome, trace = services.runner.replay(example, look, library)
+    if outcome.error:
+        raise Rejected(f"fails: {outcome.error.message.rstrip('.')}")
+    return example.model_copy(update={"answer": outcome.value, "trace": trace})
+
+
+def same(a: Any, b: Any) -> bool:
+    return (
+        math.isclose(a, b, rel_tol=0.01, abs_tol=1e-9)
+        if isinstance(a, float) and isinstance(b, float)
+        else bool(a == b)
+    )

@@ -1,0 +1,20 @@
+"""Tools and examples as people and clients are shown them."""
+
+from typing import Any
+
+from tvp_engine.learned.definition import define
+from tvp_engine.services import Services
+from tvp_gpu_tools.errors import UserError
+
+
+def tool_record(services: Services, name: str) -> dict[str, Any]:
+    row = services.tools.get(name)
+    tool = define(row["source"])
+    examples = services.examples.ids_calling(name)
+    return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage, "examples": examples}
+
+
+def example_record(services: Services, example_id: int) -> dict[str, Any]:
+    if (example := services.examples.get(min(example_id, 2**62))) is None:
+        raise UserError("not_found", f"There is no example {example_id}; `tvp-mcp library show TOOL` lists a tool's.")
+    return example.model_dump(mode="json")

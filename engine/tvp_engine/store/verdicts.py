@@ -1,0 +1,45 @@
+"""What has been tried already, so that no model is asked the same thing twice."""
+
+import json
+import time
+from typing import Any
+
+from tvp_engine.store.database import Store
+
+
+class Verdicts:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def record(self, job_id: str, cluster: list[int], pair: list[str], verdict: dict[str, Any]) -> None:
+        row = {"cluster": json.dumps(cluster), "pair": " ".join(sorted(pair)), "verdict": json.dumps(verdict)}
+        self._store.insert("verdicts", job_id=job_id, created=time.time(), **row)
+
+    def of_job(self, job_id: str) -> dict[str, Any] | None:
+        row = self._store.row("SELECT verdict FROM verdicts WHERE job_id = ?", job_id)
+        return json.loads(row["verdict"]) if row else None
+
+    def all(self) -> list[dict[str, Any]]:
+        return [json.loads(row["verdict"]) for row in self._store.rows("SELECT verdict FROM verdicts ORDER BY rowid")]
+
+    def is_new_or_doubled(self, cluster: list[int]) -> bool:
+        """Whether at least half of a cluster is new to each one that was judged before."""
+        earlier = (
+            json.loads(row["cluster"]) for row in self._store.rows("SELECT cluster FROM verdicts WHERE pair = ''")
+        )
+        return all(2 * len(set(cluster) & set(ids)) <= len(cluster) for ids in earlier)
+
+    def is_new_pair(self, pair: tuple[str, str]) -> bool:
+        return not self._store.row("SELECT 1 FROM verdicts WHERE pair = ?", " ".join(sorted(pair)))
+
+    def is_due(self, kind: str, interval: int) -> bool:
+        """Whether `interval` examples or tools have been added since a search of this kind last found nothing."""
+        done = self._store.row("SELECT additions FROM searches WHERE kind = ?", kind)
+        return self.additions() - (done["additions"] if done else 0) >= interval
+
+    def mark_done(self, kind: str, additions: int) -> None:
+        self._store.change("INSERT OR REPLACE INTO searches VALUES (?, ?)", kind, additions)
+
+    def additions(self) -> int:
+        (row,) = self._store.rows("SELECT coalesce(max(id), 0) + (SELECT count(*) FROM tools) AS total FROM examples")
+        return int(row["total"])

@@ -1,0 +1,96 @@
+"""What `tvp-mcp library` does."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from tvp_engine import corrections, exchange
+from tvp_engine.records import example_record, tool_record
+from tvp_engine.services import EVOLVE, Services
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.photo import existing_file
+
+
+def run(services: Services, options: Namespace) -> dict[str, Any]:
+    return {"status": "done", **_ACTIONS[options.action](services, options)}
+
+
+def _list(services: Services, options: Namespace) -> dict[str, Any]:
+    tools = [tool_record(services, name) for name in services.tools.names()]
+    tools = [tool for tool in tools if options.all or tool["status"] == "listed"]
+    used, cap, count = services.calls.today(EVOLVE), services.settings.daily_learning_calls, services.examples.count()
+    lines = [
+        f"{tool['name']} ({tool['status']}, {len(tool['examples'])} examples): {tool['description']}" for tool in tools
+    ]
+    lines.append(
+        f"{len(tools)} tools and {count} examples. Learning has used {used} of its {cap} provider calls a day."
+    )
+    verdicts = services.verdicts.all() if options.all else []
+    lines += [f"{each['outcome']}: {each['reason']}" for each in verdicts]
+    return {
+        "summary": "\n".join(lines),
+        "tools": tools,
+        "examples": count,
+        "learning_calls": {"used": used, "daily_cap": cap},
+        "verdicts": verdicts,
+    }
+
+
+def _show(services: Services, options: Namespace) -> dict[str, Any]:
+    if options.name.isdecimal():
+        example = example_record(services, int(options.name))
+        return {
+            "summary": f"{example['question']}\n\n{example['program']}\n\nAnswer: {example['answer']}",
+            "example": example,
+        }
+    tool = tool_record(services, options.name)
+    facts = [
+        f"{name}: {tool[name]}" for name in ("status", "note", "uses", "examples", "lineage") if tool[name] is not None
+    ]
+    return {"summary": "\n".join([tool["source"], "", *facts]), "tool": tool}
+
+
+def _retire(services: Services, options: Namespace) -> dict[str, Any]:
+    corrections.retire(services, options.name)
+    return {"summary": f"{options.name} is no longer listed; what calls it still works."}
+
+
+def _rollback(services: Services, options: Namespace) -> dict[str, Any]:
+    names = corrections.withdraw(services, options.name, "rolled back by the user")
+    return {
+        "summary": f"Withdrew {', '.join(names)}, and gave examples their earlier programs back.",
+        "withdrawn": names,
+    }
+
+
+def _forget(services: Services, options: Namespace) -> dict[str, Any]:
+    by_example = options.photo.isdecimal()
+    digest = (
+        example_record(services, int(options.photo))["photo"]["digest"]
+        if by_example
+        else services.studio.photo(options.photo).digest
+    )
+    return {"summary": f"Forgot the photo and its {corrections.forget(services, digest)} examples."}
+
+
+def _export(services: Services, options: Namespace) -> dict[str, Any]:
+    path = Path(options.file).expanduser()
+    if path.suffix.lower() != ".json":
+        raise UserError("bad_input", "An export is a JSON file; give a name that ends in .json.")
+    bundle = exchange.export(services, path, with_photos=options.photos)
+    return {
+        "summary": f"Wrote {len(bundle.tools)} tools, {len(bundle.examples)} examples "
+        f"and {len(bundle.photos)} photos to {path}."
+    }
+
+
+def _import(services: Services, options: Namespace) -> dict[str, Any]:
+    report = exchange.import_(services, existing_file(options.file, "an exported library"))
+    lines = [
+        f"Imported {len(report['tools'])} tools and {report['examples']} examples.",
+        *(f"Refused {each}." for each in report["refused"]),
+    ]
+    return {"summary": "\n".join(lines), **report}
+
+
+_ACTIONS = {action.__name__[1:]: action for action in (_list, _show, _retire, _rollback, _forget, _export, _import)}

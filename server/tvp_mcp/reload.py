@@ -1,0 +1,49 @@
+"""Telling connected clients that the tools have changed, in both protocol eras, whichever process changed them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from anyio.to_thread import run_sync
+from mcp.server import Server, ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
+
+from tvp_engine.catalog import Offer, offers
+from tvp_engine.settings import Settings
+
+POLL_S = 0.25
+
+
+class Watcher:
+    def __init__(self, settings: Settings) -> None:
+        self.bus = InMemorySubscriptionBus()
+        self._settings = settings
+        self._sessions: list[ServerSession] = []
+
+    async def offers(self) -> list[Offer]:
+        return await run_sync(offers, self._settings.home, self._settings.listed_tools)
+
+    async def greet(self, context: ServerRequestContext[Any], _: Any) -> None:
+        """Clients from before 2026-07-28 say `initialized`, and are told one by one. Later ones listen on the bus."""
+        self._sessions.append(context.session)
+
+    @asynccontextmanager
+    async def running(self, _: Server[Any]) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._watch, set(await self.offers()))
+            yield
+            group.cancel_scope.cancel()
+
+    async def _watch(self, told: set[Offer]) -> None:
+        while True:
+            await anyio.sleep(POLL_S)
+            if (now := set(await self.offers())) != told:
+                told = now
+                await self.bus.publish(ToolsListChanged())
+                for session in list(self._sessions):
+                    try:
+                        await session.send_tool_list_changed()
+                    except (anyio.BrokenResourceError, anyio.ClosedResourceError):
+                        self._sessions.remove(session)
