@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from fake_api import FakeApi
 from rendered import Eyes, living_room
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
@@ -53,6 +54,15 @@ def make_engine(room, tmp_path):
     yield make
     for engine in made:
         engine.services.close()
+
+
+@pytest.fixture
+def api(monkeypatch):
+    server = FakeApi()
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    yield server
+    server.close()
 
 
 @pytest.fixture

@@ -1,9 +1,8 @@
 import json
 
 import pytest
-from fake_api import FakeApi
-from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, evolve, learn, play, proposal, question, solve, teach
 
+from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, evolve, learn, play, proposal, question, solve, teach
 from tvp_engine import corrections
 from tvp_engine.learned.checks import check_tool
 from tvp_engine.learned.definition import Rejected, define
@@ -196,7 +195,8 @@ def test_a_tool_with_enough_other_evidence_survives_one_wrong_answer(make_engine
 
 def test_only_a_tools_own_failures_retire_it(make_engine, image):
     engine = make_engine(max_tool_failures=2)
-    source = 'def f(image, a: str, b: str) -> float:\n    """Gives a height."""\n    return measure(image, a, loc(image, a)[0])[b]'
+    source = 'def f(image, a: str, b: str) -> float:\n    """Gives a height."""\n'
+    source += "    return measure(image, a, loc(image, a)[0])[b]"
     engine.services.tools.add(define(source), {"members": []})
     for arguments in ({"a": "zebra"}, {"a": ""}, {"c": 1}, {"image": "nowhere.jpg"}) * 2:
         assert call(engine, arguments.pop("image", image), "f", **({"a": "zebra"} | arguments))["status"] == "error"
@@ -230,17 +230,13 @@ def test_engines_share_one_step_and_either_can_finish_it(make_engine, image):
     assert play(second, play(first, request, proposal()), {"programs": [REWRITE]})["outcome"] == "learned"
 
 
-def test_a_provider_learns_under_a_daily_cap_that_processes_share(make_engine, image, monkeypatch):
-    api = FakeApi()
-    for name, value in api.environment.items():
-        monkeypatch.setenv(name, value)
+def test_a_provider_learns_under_a_daily_cap_that_processes_share(make_engine, image, api):
     api.script = [json.dumps(proposal()), json.dumps({"programs": [REWRITE]})]
     teach(make_engine(), image)
     assert evolve(make_engine(model="openai", daily_learning_calls=4))["outcome"] == "learned"
     teach(make_engine(), image, PROGRAM.replace("height", "width"), "width")
     assert "TVP_DAILY_LEARNING_CALLS" in evolve(make_engine(model="openai", daily_learning_calls=4))["summary"]
     assert len(api.requests) == 2
-    api.close()
 
 
 def test_recall_answers_with_no_model_or_with_one_review(engine, image):

@@ -3,19 +3,10 @@
 import pytest
 from mcp import Client
 
-from fake_api import KEY, FakeApi
+from fake_api import KEY
 from tvp_mcp.server import create_server
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("provider", ["anthropic", "openai"])]
-
-
-@pytest.fixture
-def api(monkeypatch):
-    server = FakeApi()
-    for name, value in server.environment.items():
-        monkeypatch.setenv(name, value)
-    yield server
-    server.close()
 
 
 @pytest.fixture

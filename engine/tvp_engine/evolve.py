@@ -18,6 +18,7 @@ from tvp_engine.services import Services
 from tvp_engine.solve import WRITERS_TOOLS
 from tvp_engine.store.examples import Example
 from tvp_engine.store.jobs import Result
+from tvp_gpu_tools.errors import UserError
 
 NEWEST_EXAMPLES = 500
 MOST_MEMBERS = 30
@@ -62,15 +63,19 @@ def evolve(job: Job, step: Step) -> Result:
     shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
     faults: list[dict[str, str]] = []
     for attempt in range(1, job.settings.attempts + 1):
-        proposal = propose(job, f"attempt {attempt}", step, shown, faults)
-        if proposal.potential < job.settings.min_potential:
-            return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
         try:
+            proposal = propose(job, f"attempt {attempt}", step, shown, faults)
+            if proposal.potential < job.settings.min_potential:
+                return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
             tool = candidate(services, step, proposal)
             verified = verify(job, f"attempt {attempt}", tool, step.members, unseen)
             return publish(job, step, tool, verified, faults)
         except Rejected as rejection:
             faults.append({"source": proposal.source or str(proposal.existing), "fault": str(rejection)})
+        except UserError as error:
+            if error.code != "bad_reply":
+                raise
+            return conclude(job, step, "rejected", error.message, faults)
     return conclude(job, step, "rejected", faults[-1]["fault"], faults[:-1])
 
 

@@ -43,8 +43,10 @@ def learn_in_background(engine: "Engine", stop: threading.Event) -> None:
         if engine.is_busy:
             continue
         try:
-            job_id = step_job(engine.services)
-            if job_id and (result := engine.wait(job_id, IDLE_S))["status"] == "error":
+            job_id, result = step_job(engine.services), {"status": "running"}
+            while job_id and result["status"] == "running" and not stop.is_set():
+                result = engine.wait(job_id, IDLE_S)
+            if result["status"] == "error":
                 raise UserError(result["code"], result["summary"])
         except Exception as error:
             if not stop.is_set():

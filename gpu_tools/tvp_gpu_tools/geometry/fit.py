@@ -11,7 +11,7 @@ from tvp_gpu_tools.geometry.box_problem import LOG_OVERALL, LOG_SIDES, YAW, BoxP
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.evidence import Evidence, Stage
 from tvp_gpu_tools.geometry.hypotheses import FACE_NAMES, Beliefs, Hypotheses
-from tvp_gpu_tools.geometry.solver import Solutions, solve, student
+from tvp_gpu_tools.geometry.solver import solve, student
 
 TEMPERATURE = 1.5
 """The residuals are not independent, so the odds between hypotheses are softened."""
@@ -59,15 +59,18 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     return Fit(
         problem.box(rows),
         bool(rivals.supported[best]) and beliefs.support_m is None,
-        _assumed(solutions, best, beliefs),
+        _assumed(solutions.covariance[best], rivals.bounded[best], beliefs),
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(found[best]), axis=-1) / evidence.size_px,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),
     )
 
 
-def _assumed(solutions: Solutions, index: int, beliefs: Beliefs) -> Mask:
-    """How far a side follows a change in its typical size is its covariance with that prior, over the prior's own."""
-    covariance = solutions.covariance[index]
-    own = np.diag(covariance)[LOG_SIDES] - covariance[LOG_SIDES, LOG_OVERALL]
-    return np.asarray(own / beliefs.typical_sigmas**2 > 0.5)
+def _assumed(covariance: Floats, bounded: Mask, beliefs: Beliefs) -> Mask:
+    """The sides with an end out of sight that mostly follow the prior.
+
+    How far a side follows a change in a prior is its covariance with that prior's residual, over the prior's variance.
+    """
+    with_overall = covariance[LOG_SIDES, LOG_OVERALL]
+    own = (np.diag(covariance)[LOG_SIDES] - with_overall) / beliefs.typical_sigmas**2
+    return np.asarray((own + with_overall / beliefs.overall_sigma**2 > 0.5) & ~(bounded[:3] & bounded[3:]))
