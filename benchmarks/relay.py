@@ -4,12 +4,13 @@ relay.py host RUN            holds one MCP client on `tvp-mcp serve`, with RUN's
 relay.py ask RUN N...        starts questions by their number
 relay.py reply RUN           sends replies from standard input: a line "=== REQUEST_ID", then the text, repeated
 relay.py call RUN TOOL JSON  any other call
-relay.py score RUN
+relay.py score RUN [again]   `again` first runs each program, with its hints, on the present code
 """
 
 import json
 import os
 import re
+import sqlite3
 import sys
 import time
 import uuid
@@ -60,7 +61,22 @@ def call(folder, tool, arguments):
     print(f"\n##### {json.dumps(shown)}\n{result.get('prompt', '')}", flush=True)
 
 
-def score(folder):
+def run_again(folder, results, asked):
+    from data import perception
+
+    from tvp_engine.engine import Engine
+    from tvp_engine.services import Services
+    from tvp_engine.settings import load_settings
+
+    engine = Engine(Services(load_settings(home=folder / "again", interval_draws=20), perception()))
+    for job, result in results.items():
+        if result.get("measured"):
+            call = {key: result[key] for key in ("program", "objects", "image_size")}
+            image = DATA / "omni3d-dev" / "images" / asked[job]["image_filename"]
+            result["measured"]["value"] = engine.call("run_program", {"image": str(image), **call}).get("answer")
+
+
+def score(folder, again):
     import numpy as np
 
     from scoring import interval_report, mra, relative_error, same_words, strict
@@ -72,6 +88,9 @@ def score(folder):
         if entry["tool"] == "solve_spatial":
             asked[job] = by_text[re.split(r"[\\/]", entry["arguments"]["image"])[-1], entry["arguments"]["question"]]
         results[job], calls[job] = entry["result"], calls.get(job, 0) + 1
+
+    if again:
+        run_again(folder, results, asked)
 
     def error(value, question):
         if question["answer_type"] == "float":
@@ -94,6 +113,12 @@ def score(folder):
     ranged = [job for job in asked if "interval" in results[job] and asked[job]["answer_type"] == "float"]
     columns = [(results[job]["answer"], results[job]["interval"], asked[job]["answer"]) for job in ranged]
     print(len(ranged), interval_report(*zip(*columns, strict=True)))
+    with sqlite3.connect(folder / "home" / "library.db") as library:
+        tools = [name for (name,) in library.execute("SELECT name FROM tools")]
+    calling = sum(any(f"{name}(" in results[job].get("program", "") for name in tools) for job in asked)
+    with sqlite3.connect(folder / "home" / "activity.db") as activity:
+        by_role = dict(activity.execute("SELECT role, count(*) FROM calls GROUP BY role"))
+    print(f"{calling} programs call a learned tool; model calls: {by_role}")
     print("client calls a question:", dict(enumerate(np.bincount([calls[job] for job in asked]).tolist())))
 
 
@@ -116,7 +141,7 @@ def main(command, run, *words):
     elif command == "call":
         call(folder, words[0], json.loads(words[1]))
     else:
-        score(folder)
+        score(folder, again=bool(words))
 
 
 if __name__ == "__main__":

@@ -127,7 +127,7 @@ class Engine:
     def _launch(self, job_id: str) -> _Running:
         """The operating system frees a job's lock when its process dies."""
         running = _Running()
-        lock = FileLock(self.services.settings.home / "locks" / job_id, thread_local=False)
+        lock = FileLock(self.services.settings.home / "locks" / f"job-{job_id}", thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:

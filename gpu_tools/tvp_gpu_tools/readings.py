@@ -62,7 +62,7 @@ def locate_and_draw(look: Look, thing: Thing) -> Located:
     found = look.locate(thing)
     sides = found.boxes.sides_m[0]
     sizes = "  ".join(
-        f"{letter} {'~' * int(assumed)}{value:.{decimals(max(sides))}f}"
+        f"{letter} {value:.{decimals(max(sides))}f}{'?' * int(assumed)}"
         for letter, value, assumed in zip("WHD", sides, found.fit.assumed, strict=True)
     )
     look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", thing.floor_contacts + thing.top_corners)

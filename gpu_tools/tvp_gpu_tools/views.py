@@ -20,7 +20,7 @@ SIDE_PX = 1024
 MOST_SIZES_SHOWN = 5
 """With more boxes than this, captions would hide the photo."""
 EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (BOX_CORNERS[a] != BOX_CORNERS[b]).sum() == 1]
-LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ~ marks a size that was assumed."
+LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ? marks a size that was assumed."
 
 
 def show(look: Look, kind: str, region: list[float] | None, things: list[Thing]) -> str:

@@ -99,6 +99,6 @@ class Jobs:
 
     def sweep(self, before: float) -> None:
         self._store.change("DELETE FROM jobs WHERE updated < ?", before)
-        for path in (self._store.home / "pictures").glob("*"):
+        for path in (*(self._store.home / "pictures").glob("*"), *(self._store.home / "locks").glob("job-*")):
             if path.stat().st_mtime < before:
                 path.unlink(missing_ok=True)
