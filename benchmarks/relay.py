@@ -63,7 +63,6 @@ def call(folder, tool, arguments):
 
 def run_again(folder, results, asked):
     from data import perception
-
     from tvp_engine.engine import Engine
     from tvp_engine.services import Services
     from tvp_engine.settings import load_settings

@@ -141,6 +141,12 @@ def test_an_object_stands_on_another(room, tmp_path):
     assert [result["bottom_m"], result["height_m"], result["on_floor"]] == pytest.approx([0.75, 0.3, False], abs=0.015)
 
 
+def test_a_support_is_the_object_of_that_name_that_was_introduced(room):
+    look = room.look()
+    look.introduce([room.thing("box"), room.thing("box")])
+    assert look.locate(room.thing("microwave", support="Box")).thing.label == "microwave"
+
+
 def test_hints_fill_in_what_the_photo_hides():
     room = Room({"cabinet": box(2.3, 3.4, (1.6, 0.8, 0.45))})
     look, hints = room.look(), {"support": "floor", "facing": "camera", "shape": "box"}

@@ -22,6 +22,8 @@ def _arguments(arguments: Any) -> str:
     if isinstance(arguments, dict):
         values = [arguments["label"], arguments.get("bbox")] if "label" in arguments else arguments.values()
         return ", ".join(_arguments(value) for value in values if value is not None)
+    if isinstance(arguments, list) and any(isinstance(each, dict) for each in arguments):
+        return f"[{'; '.join(map(_arguments, arguments))}]"
     return repr(rounded(arguments))
 
 
@@ -31,9 +33,11 @@ def _outcome(call: dict[str, Any], program: str) -> str:
     result = rounded(call["result"])
     if not isinstance(result, dict):
         return f"-> {result}"
-    ranges = {name: f" {ends}" for name, ends in result.get("intervals", {}).items() if name in program}
+    ranges = {name: f" {ends}" for name, ends in result.get("intervals", {}).items() if name[:-2] in program}
     return "-> " + ", ".join(
         f"{name} {value}{ranges.get(name, '')}"
         for name, value in result.items()
-        if value != [] and name not in REPEATS_THE_CALL and (name in program or name not in SHOWN_IF_USED)
+        if value != []
+        and name not in REPEATS_THE_CALL
+        and (name.removesuffix("_m") in program or name not in SHOWN_IF_USED)
     )

@@ -55,7 +55,8 @@ class Look:
     def introduce(self, things: Iterable[Thing]) -> None:
         """Name the objects in play. One may stand on another, and the first known size can set the scale."""
         for thing in things:
-            self._cast.append(thing)
+            if thing not in self._cast:
+                self._cast.append(thing)
             if thing.known_m and not (self.reference or self._ruler or "scale" in vars(self)):
                 known = [(thing, side, length) for side in get_args(Side) if (length := getattr(thing.known_m, side))]
                 self._ruler = max(known, key=lambda each: each[2], default=None)
@@ -88,8 +89,7 @@ class Look:
         return np.asarray(length_m / lengths)
 
     def locate(self, thing: Thing) -> Located:
-        if thing not in self._cast:
-            self.introduce([thing])
+        self.introduce([thing])
         found = self._unscaled(thing, float(self.scale[0]))
         boxes = found.boxes.scaled(self.scale)
         known = hints.known_sides_m(thing)
@@ -131,7 +131,9 @@ class Look:
         if thing.support and thing.support not in ("floor", *hints.RAISED):
             if under > 4:
                 raise UserError("bad_hint", f"The {thing.label} ends up standing on itself; correct its support.")
-            named = [other for other in self._cast if other.label == thing.support and other != thing]
+            named = [
+                other for other in self._cast if other.label.casefold() == thing.support.casefold() and other != thing
+            ]
             base = self._unscaled(
                 hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1
             )
