@@ -26,7 +26,7 @@ def same_words(a, b):
 def interval_report(predicted, intervals, true):
     """Coverage, median width, and the median error of the narrower and the wider half."""
     predicted, true, (low, high) = np.array(predicted), np.array(true), np.transpose(intervals)
-    widths, errors = (high - low) / np.abs(predicted), relative_error(predicted, true)
+    widths, errors = (high - low) / np.maximum(np.abs(predicted), 1e-9), relative_error(predicted, true)
     narrow = widths <= np.median(widths)
     return (
         f"intervals hold {np.mean((low <= true) & (true <= high)):.0%}, median width {np.median(widths):.0%}, "

@@ -34,7 +34,10 @@ class Step(BaseModel, frozen=True):
 
 def next_step(services: Services) -> Step | None:
     settings, embed, additions = services.settings, services.examples.embed, services.verdicts.additions()
-    if services.verdicts.is_due("abstract", settings.abstraction_interval):
+    # A search is named by its thresholds, so that changing one searches again.
+    abstracting = f"abstract {settings.min_cluster} {settings.cluster_similarity}"
+    merging = f"merge {settings.merge_similarity}"
+    if services.verdicts.is_due(abstracting, settings.abstraction_interval):
         loose = services.examples.without_learned_tools(NEWEST_EXAMPLES)
         for cluster in (
             clusters(loose, embed, settings.cluster_similarity) if len(loose) >= settings.min_cluster else []
@@ -42,14 +45,14 @@ def next_step(services: Services) -> Step | None:
             ids = [each.id for each in cluster if each.id]
             if len(cluster) >= settings.min_cluster and services.verdicts.is_new_or_doubled(ids):
                 return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
-        services.verdicts.mark_done("abstract", additions)
+        services.verdicts.mark_done(abstracting, additions)
 
-    if services.verdicts.is_due("merge", settings.merge_interval):
+    if services.verdicts.is_due(merging, settings.merge_interval):
         tools = services.tools.listed()
         for pair in similar_pairs(tools, embed, settings.merge_similarity) if len(tools) > 1 else []:
             if services.verdicts.is_new_pair(pair) and (members := services.examples.calling(*pair)):
                 return Step(members=members, merging=list(pair))
-        services.verdicts.mark_done("merge", additions)
+        services.verdicts.mark_done(merging, additions)
     return None
 
 

@@ -52,8 +52,10 @@ class Run:
         spread: dict[str, Any] = {}
         if all(type(each) in (int, float) for each in (value, *self.draws)) and len(set(self.draws)) > 1:
             # An answer that was moved towards the eye may be off either way: as it stands, or as it was measured.
-            factor = value / self.value if isinstance(value, float) and value * self.value > 0 else 1
-            spread["interval"] = interval([value, *self.draws, *(each * factor for each in self.draws)])
+            moved = [each + value - self.value for each in self.draws] if isinstance(value, float) else []
+            if moved and min(value, self.value, *self.draws) > 0 and value < self.value:
+                moved = [each * value / self.value for each in self.draws]  # Shifting could take a size below zero.
+            spread["interval"] = interval([value, *self.draws, *moved])
         if not isinstance(value, float):
             # Counting one draw each way keeps some dozens of draws from claiming certainty.
             spread["probability"] = (self.draws.count(value) + 1) / (len(self.draws) + 2)

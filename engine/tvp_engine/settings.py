@@ -49,7 +49,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     merge_interval: int = Field(1, gt=0, description="New examples between searches for tools to merge (n_d).")
     min_cluster: int = Field(4, ge=2, description="Fewest examples that a tool is made from (tau_cluster).")
     cluster_similarity: float = Field(0.7, gt=0, lt=1, description="Least mean similarity within a cluster.")
-    merge_similarity: float = Field(0.7, description="Least similarity of two tools for a merge to be considered.")
+    merge_similarity: float = Field(0.5, description="Least similarity of two tools for a merge to be considered.")
     min_potential: float = Field(9, description="Least rating, of 10, for a cluster or a merge (tau_potential).")
     min_correct: float = Field(
         0.85, description="Least share of examples that a tool must serve as well (tau_correct)."

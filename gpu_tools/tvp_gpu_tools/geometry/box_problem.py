@@ -27,6 +27,7 @@ class BoxProblem:
         self._hints_px = np.concatenate([self._beliefs.contacts_px, self._beliefs.top_corners_px])
         self._usual_sigmas_px = np.hypot([self._beliefs.shape.looseness * size_px, HINT_SIGMA * size_px], [1.5, 2])
         self._sigmas_px = self._usual_sigmas_px.copy()
+        self.can_check_hints = len(self._hints_px) >= FEWEST_CHECKED_HINTS
         self.start = self._start()
         self.freedom = np.concatenate([np.full(term.shape[-1], freedom) for term, freedom in self._terms(self.start)])
 
@@ -41,7 +42,7 @@ class BoxProblem:
         outline = self._overreach_px(found[best])[self._rivals.outline_slack[best] == 1]
         hints = self.hint_misses_px(found[best]).ravel()
         spare = max(0, 1 - 6 / max(len(outline) + len(hints), 1))
-        for index, misses in enumerate((outline, hints) if len(self._hints_px) >= FEWEST_CHECKED_HINTS else (outline,)):
+        for index, misses in enumerate((outline, hints) if self.can_check_hints else (outline,)):
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
             self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
 

@@ -41,7 +41,8 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     rivals = Hypotheses(stage, evidence, beliefs)
     problem = BoxProblem(rivals)
     found = problem.start
-    for iterations in (20, 8, 8):
+    # Each pass can trust the evidence more. Hints start out loose, so exact ones take longer to prove themselves.
+    for iterations in (20, *[8] * (5 if problem.can_check_hints else 2)):
         solutions = solve(problem.residuals, student(problem.freedom), found, iterations)
         found, weights = solutions.parameters, softmax((solutions.log_evidence + rivals.log_prior) / TEMPERATURE)
         problem.reweigh(found, int(weights.argmax()))
