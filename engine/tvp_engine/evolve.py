@@ -71,7 +71,9 @@ def evolve(job: Job, step: Step) -> Result:
             if proposal.potential < job.settings.min_potential:
                 return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
             tool = candidate(services, step, proposal)
-            verified = verify(job, f"attempt {attempt}", tool, step.members, unseen)
+            verified = verify(
+                job, f"attempt {attempt}", tool, step.members, unseen, faults[-1]["fault"] if faults else None
+            )
             return publish(job, step, tool, verified, faults)
         except Rejected as rejection:
             faults.append({"source": proposal.source or str(proposal.existing), "fault": str(rejection)})

@@ -24,12 +24,14 @@ class Verified:
     record: dict[str, Any]
 
 
-def verify(job: Job, step: str, tool: Definition, members: Sequence[Example], unseen: Example | None) -> Verified:
+def verify(
+    job: Job, step: str, tool: Definition, members: Sequence[Example], unseen: Example | None, fault: str | None
+) -> Verified:
     """Raises `Rejected` unless every rewrite runs, and enough are no worse, among them the one its author never saw."""
     services = job.services
     library = {**services.tools.usable(), tool.name: tool}
     programs = list({each.program: each for each in members}.values())
-    prompt = render("rewrite", (), tool=tool, examples=programs)
+    prompt = render("rewrite", (), tool=tool, examples=programs, fault=fault)
     rewrites = job.ask(f"{step}: rewrite", "abstractor", prompt, Rewrites, count=len(programs)).programs
     by_program = dict(zip((each.program for each in programs), rewrites, strict=True))
 

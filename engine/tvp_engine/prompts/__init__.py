@@ -10,9 +10,11 @@ from tvp_engine.models.provider import Prompt
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=PackageLoader(__name__, "."), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    return environment
 
 
 def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
