@@ -3,6 +3,7 @@
 The baseline is the same call in the same run with the networks in float32.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -14,8 +15,8 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 from skimage.data import stereo_motorcycle
 
-OBJECTS = {"a": "motorcycle", "b": "bench"}
-PROGRAM = "final_result = measure(image, 'motorcycle')['height_m'] / measure(image, 'bench')['height_m']"
+OBJECTS = {"a": "motorcycle", "b": {"label": "bench", "bbox": [40, 105, 285, 310]}, "image_size": [741, 500]}
+PROGRAM = "m = measure(image, 'motorcycle')\nfinal_result = m['height_m'] / m['length_m']"
 
 
 async def over_mcp(environment, photos):
@@ -41,7 +42,8 @@ async def over_mcp(environment, photos):
 
 def from_a_shell(environment, photo):
     start = time.perf_counter()
-    words = ["-m", "tvp_mcp", "call", "distance", photo, *map("=".join, OBJECTS.items())]
+    words = ["-m", "tvp_mcp", "call", "distance", photo, "a=motorcycle"]
+    words += [f"{name}={json.dumps(OBJECTS[name])}" for name in ("b", "image_size")]
     subprocess.run([sys.executable, *words], env=environment, check=True, capture_output=True)
     return time.perf_counter() - start
 
