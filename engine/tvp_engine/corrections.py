@@ -1,7 +1,7 @@
 """Taking things out of the library so that mistakes do not compound: wrong answers, bad tools, unwanted photos."""
 
 from tvp_engine.learned.definition import Rejected
-from tvp_engine.learned.verify import replay, same
+from tvp_engine.learned.verify import replay
 from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
 from tvp_engine.store.jobs import Result
@@ -78,6 +78,7 @@ def _still_holds(services: Services, name: str) -> bool:
 
 def _replays(services: Services, example: Example) -> bool:
     try:
-        return same(replay(services, example, services.tools.usable()).answer, example.answer)
+        replay(services, example, services.tools.usable())
     except Rejected:
         return False
+    return True

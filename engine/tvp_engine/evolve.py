@@ -72,7 +72,13 @@ def evolve(job: Job, step: Step) -> Result:
                 return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
             tool = candidate(services, step, proposal)
             verified = verify(
-                job, f"attempt {attempt}", tool, step.members, unseen, faults[-1]["fault"] if faults else None
+                job,
+                f"attempt {attempt}",
+                tool,
+                step.members,
+                unseen,
+                set(step.merging) - {tool.name},
+                faults[-1]["fault"] if faults else None,
             )
             return publish(job, step, tool, verified, faults)
         except Rejected as rejection:
@@ -136,7 +142,7 @@ def publish(job: Job, step: Step, tool: Definition, verified: Verified, faults: 
         for name in set(step.merging) - {tool.name}:
             services.tools.set_status(name, "merged", tool.name)
         outcome = "merged" if step.merging else "learned" if is_new else "reused"
-        return conclude(job, step, outcome, f"{tool.name} now serves {len(verified.rewritten)} examples", faults)
+        return conclude(job, step, outcome, f"{len(verified.rewritten)} examples now call {tool.name}", faults)
 
 
 def conclude(job: Job, step: Step, outcome: str, reason: str, faults: list[dict[str, str]]) -> Result:

@@ -87,7 +87,8 @@ def _export(services: Services, options: Namespace) -> dict[str, Any]:
 def _import(services: Services, options: Namespace) -> dict[str, Any]:
     report = exchange.import_(services, existing_file(options.file, "an exported library"))
     lines = [
-        f"Imported {len(report['tools'])} tools and {report['examples']} examples.",
+        f"Imported {len(report['tools'])} tools and {report['examples']} examples, leaving out any "
+        "that are here already or do not replay.",
         *(f"Refused {each}." for each in report["refused"]),
     ]
     return {"summary": "\n".join(lines), **report}

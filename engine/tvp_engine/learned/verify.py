@@ -1,14 +1,16 @@
 """Verifying a candidate tool on the examples that it is meant to serve."""
 
+import ast
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from tvp_engine.answers import in_words
 from tvp_engine.job import Job
 from tvp_engine.learned.checks import check_rewrite
-from tvp_engine.learned.definition import Definition, Rejected
+from tvp_engine.learned.definition import Definition, Rejected, called_names
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Judgements, Rewrites
 from tvp_engine.services import Services
@@ -25,11 +27,20 @@ class Verified:
 
 
 def verify(
-    job: Job, step: str, tool: Definition, members: Sequence[Example], unseen: Example | None, fault: str | None
+    job: Job,
+    step: str,
+    tool: Definition,
+    members: Sequence[Example],
+    unseen: Example | None,
+    replacing: set[str],
+    fault: str | None,
 ) -> Verified:
     """Raises `Rejected` unless every rewrite runs, and enough are no worse, among them the one its author never saw."""
     services = job.services
     library = {**services.tools.usable(), tool.name: tool}
+    members = [each for each in members if not replacing or called_names(ast.parse(each.program)) & replacing]
+    if not members:
+        return Verified([], {"ran": 0})
     programs = list({each.program: each for each in members}.values())
     prompt = render("rewrite", (), tool=tool, examples=programs, fault=fault)
     rewrites = job.ask(f"{step}: rewrite", "abstractor", prompt, Rewrites, count=len(programs)).programs
@@ -44,7 +55,11 @@ def verify(
                 raise Rejected(f"never calls {tool.name}")
         except Rejected as rejection:
             raise Rejected(f"the rewrite of `{member.program}` {rejection}") from None
-        pairs.append((member, after))
+        # Measuring may have improved since the example was stored, and that is not the rewrite's doing.
+        before = member
+        with suppress(Rejected):
+            before = replay(services, member, library)
+        pairs.append((before, after))
 
     changed = [(before, after) for before, after in pairs if not same(before.answer, after.answer)]
     worse = []
@@ -54,7 +69,7 @@ def verify(
         worse = [before for (before, _), verdict in zip(changed, verdicts, strict=True) if verdict == "worse"]
     if 1 - len(worse) / len(members) < job.settings.min_correct:
         raise Rejected(f"it makes {len(worse)} of {len(members)} answers worse, such as that of `{worse[0].program}`")
-    if unseen in worse:
+    if unseen and unseen.id in [each.id for each in worse]:
         raise Rejected("it makes the answer worse on an example that its author was not shown")
     record = {"ran": len(members), "changed": len(changed), "worse": len(worse), "unseen": unseen and unseen.id}
     return Verified([after for before, after in pairs if before not in worse], record)
