@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from tvp_engine.evolve import next_step
 from tvp_engine.services import EVOLVE, Services
+from tvp_engine.store.jobs import Result
 from tvp_gpu_tools.errors import UserError
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def learn_in_background(engine: "Engine", stop: threading.Event) -> None:
         if engine.is_busy:
             continue
         try:
-            job_id, result = step_job(engine.services), {"status": "running"}
+            result: Result = {"status": "running"}
+            job_id = step_job(engine.services)
             while job_id and result["status"] == "running" and not stop.is_set():
                 result = engine.wait(job_id, IDLE_S)
             if result["status"] == "error":
