@@ -29,7 +29,7 @@ def interval_report(predicted, intervals, true):
     widths, errors = (high - low) / np.maximum(np.abs(predicted), 1e-9), relative_error(predicted, true)
     narrow = widths <= np.median(widths)
     return (
-        f"intervals hold {np.mean((low <= true) & (true <= high)):.0%}, median width {np.median(widths):.0%}, "
+        f"intervals hold {np.mean((low <= true) & (true <= high)):.1%}, median width {np.median(widths):.0%}, "
         f"median error {np.median(errors[narrow]):.1%} in the narrower half "
         f"and {np.median(errors[~narrow]):.1%} in the wider"
     )

@@ -144,7 +144,7 @@ class Look:
         for rival, chance in zip(candidates[1:], chances[1:], strict=True):
             swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
             boxes = boxes.where(swapped, self.scene.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
-        return Located(candidates[0], fit, self.scene.doubt.stretch(boxes))
+        return Located(candidates[0], fit, self.scene.doubt.stretch(boxes, fit.assumed))
 
     def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:
         """The object with its box, then whatever else the label might have meant, with the chance of each."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera
 
@@ -47,9 +47,9 @@ class Doubt:
         field[0] = 0
         return np.asarray(field)
 
-    def stretch(self, boxes: Box) -> Box:
-        """A wrong focal length leaves sizes across the view right, and stretches the scene along it."""
+    def stretch(self, boxes: Box, assumed: Mask) -> Box:
+        """A wrong focal length stretches the scene along the view, but not a side that was assumed."""
         axis, extra = self.camera.axes[:, 2], (self.focal - 1)[:, None]
         centres = boxes.center_m + extra * ((boxes.center_m - self.camera.position) @ axis)[:, None] * [0, 0, axis[2]]
-        sides = boxes.sides_m * (1 + extra * [1, 0, 1] * (boxes.axes @ axis) ** 2 / 2)
+        sides = boxes.sides_m * (1 + extra * [1, 0, 1] * ~assumed * (boxes.axes @ axis) ** 2 / 2)
         return Box(centres - sides * [0, 0.5, 0], sides, boxes.yaw)

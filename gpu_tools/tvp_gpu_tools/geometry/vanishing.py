@@ -59,9 +59,13 @@ def orient(
     twins = (np.abs(found[:, None] - found)[..., [PITCH, LOG_FOCAL]].max(-1) < 0.02) & (
         centrings[:, :1] == centrings[:, 0]
     )
-    weights = softmax((evidence - np.log(twins.sum(-1))) / 2)
+    odds = evidence - np.log(twins.sum(-1))
+    weights = softmax(odds / 2)
     best = int(np.argmin(np.abs(found[:, LOG_FOCAL] - found[:, LOG_FOCAL, None]) @ weights - 1e-4 * weights))
-    sigmas = np.sqrt(weights @ (variances + (found - found[best]) ** 2))
+    spread = variances + (found - found[best]) ** 2
+    # When the lines mislead, they do so together, so the focal length's doubt gives the losers more of a say.
+    sigmas = np.sqrt(weights @ spread)
+    sigmas[LOG_FOCAL] = max(sigmas[LOG_FOCAL], np.sqrt(softmax(odds / 5) @ spread[:, LOG_FOCAL]))
     pitch, roll, yaw, log_focal, *shift = found[best].tolist()
     centre_x, centre_y = guess.centre_px + np.array(shift) * max(guess.size)
     camera = Camera(guess.size, float(np.exp(log_focal)), (float(centre_x), float(centre_y)), pitch, roll)
