@@ -121,15 +121,16 @@ def publish(job: Job, step: Step, tool: Definition, verified: Verified, faults: 
     """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
     services = job.services
     with services.library.transaction():
-        if [services.examples.get(each.id) for each in step.members] != step.members or not all(
-            name in services.tools.usable() for name in (*step.merging, *tool.calls & set(services.tools.names()))
-        ):
+        names = services.tools.names()
+        needed = {*step.merging, *tool.calls.intersection(names)}
+        members_now = [services.examples.get(each.id) for each in step.members]
+        if members_now != step.members or not needed.issubset(services.tools.usable()):
             return {
                 "status": "done",
                 "outcome": "stale",
                 "summary": "The library changed meanwhile, so nothing was published.",
             }
-        is_new = tool.name not in services.tools.names()
+        is_new = tool.name not in names
         if is_new:
             lineage = {
                 "members": [each.id for each in step.members],

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,6 +63,7 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
         raise UserError(
             "bad_input", f"{path} is not an exported library ({describe(error, Bundle)}); export it again."
         ) from None
+    declared = _declared(bundle)
     with services.library.transaction():
         library, added, refused = services.tools.usable(), [], []
         for shared in bundle.tools:
@@ -74,7 +76,7 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
                 check_tool(tool, services.tools.names(), library, evidence)
                 if shared.listed and not evidence:
                     raise Rejected("it comes with no example to verify it")
-                pending = {**_declared(bundle), **library, name: tool}
+                pending = {**declared, **library, name: tool}
                 if missing := tool.calls & (set(pending) - set(library)):
                     raise Rejected(f"it calls {min(missing)}, which is not in the library")
                 if not all(_replayed(services, each, pending) for each in evidence):
@@ -97,10 +99,9 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
 def _declared(bundle: Bundle) -> dict[str, Definition]:
     declared = {}
     for shared in bundle.tools:
-        try:
-            declared[define(shared.source).name] = define(shared.source)
-        except Rejected:
-            continue
+        with suppress(Rejected):
+            tool = define(shared.source)
+            declared[tool.name] = tool
     return declared
 
 
