@@ -17,6 +17,7 @@ def _no_real_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("TVP_", "ANTHROPIC_", "OPENAI_")) and name != "TVP_DATA":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("TVP_STARTER", "false")
 
 
 @pytest.fixture

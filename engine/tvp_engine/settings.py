@@ -41,6 +41,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     examples: int = Field(3, ge=0, description="Most examples shown to the writer (k).")
     min_similarity: float = Field(0.7, description="Least similarity of a retrieved example (tau_sim).")
     min_rating: float = Field(8.5, description="Least rating, of 10, for a program to be kept (tau_q).")
+    starter: bool = Field(True, description="Begin a new data folder with the starter library, not an empty one.")
     frozen: bool = Field(False, description="Serve the library without changing it.")
     daily_learning_calls: int = Field(
         60, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
@@ -64,6 +65,16 @@ class Settings(Networks, frozen=True, extra="forbid"):
     program_tool_calls: int = Field(300, gt=0, description="Tool calls in one run of a program.")
     interval_draws: int = Field(100, ge=20, le=200, description="Re-runs of a program that give its interval.")
     interval_seconds: float = Field(3, gt=0, description="Time for all of those re-runs together.")
+    max_jobs: int = Field(64, gt=0, description="Calls that one process holds at once, running or queued.")
+    shared: bool = Field(False, description="Callers are on other computers. `serve --http` sets it.")
+    roots: tuple[Path, ...] | None = Field(
+        None, description="The only folders that photos are read from, besides the inbox (`--root`). Unset: any."
+    )
+    private_urls: bool = Field(False, description="Also fetch photos from loopback and private addresses.")
+
+    @property
+    def inbox(self) -> Path:
+        return self.home / "inbox"
 
     def model_for(self, role: Role) -> str:
         return getattr(self, f"{role}_model") or self.model

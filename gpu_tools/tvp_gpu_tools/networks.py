@@ -16,4 +16,6 @@ class Networks(BaseModel, frozen=True):
     precision: Literal["auto", "float32", "bfloat16", "float16"] = Field(
         "auto", description="`auto`, `float32`, `bfloat16` or `float16`."
     )
+    ray: str | None = Field(None, description="A Ray cluster's address, to run the networks there (`--ray`).")
+    idle_s: float = Field(600, gt=0, description="Idle time after which the worker stops and frees its memory.")
     cache_mb: int = Field(2000, gt=0, description="Disk space for the networks' results.")

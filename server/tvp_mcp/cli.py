@@ -18,14 +18,29 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--model", help="relay, anthropic[:ID], openai[:ID] or local:HUB_ID (TVP_MODEL)")
         if result:
             sub.add_argument("--json", action="store_true", help="print the whole result as JSON")
-        if result and under is commands and name != "learn":
+        if name in ("learn", "eval", "call"):
+            sub.add_argument("--ray", metavar="ADDRESS", help="run the networks on this Ray cluster (TVP_RAY)")
+        if name in ("serve", "ui"):
+            sub.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+            sub.add_argument("--port", type=int, default=8765, help="the port to listen on, or 0 for any")
+            sub.add_argument("--allow-host", action="append", metavar="NAME", help="a name that clients reach it by")
+            sub.add_argument("--root", action="append", metavar="DIR", help="read photos only from here and the inbox")
+        if name in ("demo", "ask", "run", "call", "relay"):
             sub.add_argument("--picture", metavar="FILE", help="also save the result's picture here")
         if photo:
             sub.add_argument("image", help="the photo")
             sub.add_argument("--known", metavar="JSON", help="a reference length, focal length or depth file")
         return sub
 
-    command("serve", "Run the MCP server on stdio.", result=False)
+    command("demo", "Answer a few questions about a sample photo, with no model.")
+    install = command("install", "Add tvp-mcp to an MCP client, and fetch the weights.")
+    install.add_argument("client", choices=["claude-desktop", "claude-code", "cursor", "vscode", "codex"])
+    install.add_argument("--print", action="store_true", help="only print the entry")
+    command("doctor", "Check the device, the weights, the model, the library and an MCP handshake.")
+    serve = command("serve", "Run the MCP server on stdio, or over HTTP.", result=False)
+    serve.add_argument("--http", action="store_true", help="Streamable HTTP, behind a bearer token")
+    ui = command("ui", "Open the local page.", result=False)
+    ui.add_argument("--no-browser", action="store_true", help="only print the page's address")
     ask = command("ask", "Answer a question about a photo.", photo=True)
     ask.add_argument("question")
     ask.add_argument(
@@ -39,6 +54,8 @@ def parser() -> argparse.ArgumentParser:
     call = command("call", "Call one tool, or list the tools.")
     call.add_argument("tool", nargs="?")
     call.add_argument("arguments", nargs="*", metavar="NAME=VALUE", help="the photo, then arguments as text or JSON")
+    call.add_argument("--images", metavar="DIR", help="call it on every photo in this folder")
+    call.add_argument("--out", metavar="FILE", help="with --images: JSON Lines, a row for each photo")
 
     relay = command("relay", "List the requests that wait for a model, show one, or reply to it.")
     relay.add_argument("request_id", nargs="?")

@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from tvp_mcp import terminal
 
 def execute(options: Namespace) -> int:
     try:
-        settings = load_settings(home=options.home, model=options.model, frozen=options.frozen)
-        if options.command == "serve":
+        flags = {name: getattr(options, name, None) for name in ("home", "model", "frozen", "ray")}
+        settings = load_settings(**flags, roots=getattr(options, "root", None))
+        if options.command in ("serve", "ui"):
             from tvp_mcp.server import serve
 
-            serve(settings)
+            serve(settings, options)
             return 0
         result = _result(options, settings)
         if getattr(options, "picture", None) and result.get("pictures"):
@@ -30,6 +32,9 @@ def execute(options: Namespace) -> int:
 
 
 def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
+    if options.command in ("install", "doctor", "demo", "eval"):
+        result: dict[str, Any] = import_module(f"tvp_mcp.{options.command}").run(settings, options)
+        return result
     if options.command == "call" and not options.tool:
         tools = _tools(settings)
         lines = [f"{tool['name']}({', '.join(tool['inputSchema']['properties'])})" for tool in tools]
@@ -49,6 +54,10 @@ def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
             from tvp_gpu_tools.photo import existing_file
 
             return learn(engine, existing_file(options.dataset, "a data set"), options.passes, terminal.Progress())
+        if options.command == "call" and (options.images or options.out):
+            from tvp_mcp import batch
+
+            return batch.run(engine, *_call(options, settings), options)
         if options.command == "relay" and options.text is None:
             return _waiting(engine.requests(), options.request_id)
         return engine.call(*_call(options, settings), terminal.Progress())

@@ -4,6 +4,7 @@ import base64
 import json
 import threading
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -139,7 +140,7 @@ def _present(result: dict[str, Any]) -> types.CallToolResult:
     return types.CallToolResult(content=content, structured_content=result, is_error=result["status"] == "error")
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, options: Namespace) -> None:
     engine = LazyEngine(settings)
     server = create_server(settings, engine)
 
