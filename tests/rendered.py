@@ -115,6 +115,9 @@ class Eyes:
             vector[sum(word.encode()) % 64] += count
         return vector / np.linalg.norm(vector)
 
+    def forget(self, digest):
+        pass
+
     def stop(self):
         pass
 

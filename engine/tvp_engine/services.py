@@ -11,6 +11,7 @@ from tvp_engine.models.providers import connect
 from tvp_engine.programs import Runner
 from tvp_engine.sandbox.monty import Sandbox
 from tvp_engine.settings import Settings
+from tvp_engine.starter import begin_library
 from tvp_engine.store import migrations
 from tvp_engine.store.calls import Calls
 from tvp_engine.store.database import Store
@@ -33,6 +34,8 @@ LOG_SECONDS = 7 * 24 * 3600
 class Services:
     def __init__(self, settings: Settings, perception: Perception | None = None) -> None:
         self.settings = settings
+        if settings.starter:
+            begin_library(settings.home)
         self.library = Store(settings.home / "library.db", migrations.library)
         self.store = Store(settings.home / "activity.db", migrations.activity)
         self.perception = perception or Perception(settings, settings.home / "cache")

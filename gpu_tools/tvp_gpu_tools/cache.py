@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from tvp_gpu_tools.arrays import Arrays
 from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.once import lock_for
 
 MEMORY_BYTES = 128 * 2**20
 
@@ -24,19 +25,25 @@ class Cache:
         self._unswept_bytes = disk_bytes
         self._memory: LRUCache[Path, Arrays] = LRUCache(MEMORY_BYTES, lambda a: sum(v.nbytes for v in a.values()))
         self._lock = threading.Lock()
-        self._computing = threading.RLock()
 
     def get(self, owner: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
         """The arrays kept for a photo's digest (`owner`) under `repr(key)`, computed at most once."""
         path = self._folder / f"{owner}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.npz"
         if (arrays := self._read(path)) is None:
-            with self._computing:
+            with lock_for(path):
                 if (arrays := self._read(path)) is None:
                     arrays = compute()
                     self._write(path, arrays)
         with self._lock:
             self._memory[path] = arrays
         return arrays
+
+    def forget(self, owner: str) -> None:
+        with self._lock:
+            for path in [path for path in self._memory if path.name.startswith(f"{owner}-")]:
+                del self._memory[path]
+        for path in self._folder.glob(f"{owner}-*"):
+            path.unlink(missing_ok=True)
 
     def _read(self, path: Path) -> Arrays | None:
         with self._lock:

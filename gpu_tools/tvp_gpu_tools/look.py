@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -15,6 +14,7 @@ from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.once import once
 from tvp_gpu_tools.reading import DRAWS
 from tvp_gpu_tools.scene import Scene
 from tvp_gpu_tools.sketch import Sketch
@@ -61,7 +61,7 @@ class Look:
                 known = [(thing, side, length) for side in get_args(Side) if (length := getattr(thing.known_m, side))]
                 self._ruler = max(known, key=lambda each: each[2], default=None)
 
-    @cached_property
+    @once
     def scale(self) -> Floats:
         """Metres per unit of the scene, as draws."""
         if reference := self.reference:

@@ -19,3 +19,7 @@ class Networks(BaseModel, frozen=True):
     ray: str | None = Field(None, description="A Ray cluster's address, to run the networks there (`--ray`).")
     idle_s: float = Field(600, gt=0, description="Idle time after which the worker stops and frees its memory.")
     cache_mb: int = Field(2000, gt=0, description="Disk space for the networks' results.")
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.detector, self.segmenter, self.depth_model, self.embedder

@@ -1,5 +1,7 @@
 """What the networks see in a photo. The worker is asked only for what the cache lacks."""
 
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,6 +15,9 @@ from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.worker_process import WorkerProcess
 
+RECIPE = 2
+"""Part of every cache key. It goes up when the worker comes to give other results for the same model."""
+
 
 class Eyes(Protocol):
     """All that geometry needs from the networks, in the photo's working pixels."""
@@ -25,9 +30,26 @@ class Eyes(Protocol):
     def depth_m(self, photo: Photo) -> Floats: ...
 
 
+class Worker(Protocol):
+    calls: Counter[str]
+
+    def call(self, task: str, *arguments: Any, photo: str = "") -> Any:
+        """Run one of `worker.tasks.Tasks`' methods. Calls about one `photo` go to one place."""
+
+    def stop(self) -> None: ...
+
+
+def start_worker(networks: Networks) -> Worker:
+    if networks.ray:
+        from tvp_gpu_tools.cluster import Cluster
+
+        return Cluster(networks)
+    return WorkerProcess(networks)
+
+
 class Perception:
     def __init__(self, networks: Networks, cache_folder: Path) -> None:
-        self.worker = WorkerProcess(networks)
+        self.worker = start_worker(networks)
         self._networks = networks
         self._cache = Cache(cache_folder, networks.cache_mb * 10**6)
 
@@ -44,10 +66,10 @@ class Perception:
 
         def segment() -> Arrays:
             encoded = self._see(photo, segmenter, "encode_for_masks")
-            found: Arrays = self.worker.call("segment", encoded, box / (photo.size * 2))
+            found: Arrays = self.worker.call("segment", encoded, box / (photo.size * 2), photo=photo.digest)
             return found
 
-        logits = self._cache.get(photo.digest, (segmenter, self._networks.precision, box.tolist()), segment)["logits"]
+        logits = self._cached(photo.digest, (segmenter, box.tolist()), segment)["logits"]
         return cv2.resize(logits.astype(np.float32), photo.size) > 0
 
     def depth_m(self, photo: Photo) -> Floats:
@@ -55,10 +77,17 @@ class Perception:
         return np.asarray(cv2.resize(depth, photo.size), np.float32)
 
     def embed(self, text: str) -> Floats:
-        return self._once("text", (self._networks.embedder, text), "embed", text)["embedding"]
+        embedding: Floats = self.worker.call("embed", text)
+        return embedding
+
+    def forget(self, digest: str) -> None:
+        self._cache.forget(digest)
 
     def _see(self, photo: Photo, model: str, task: str) -> Arrays:
         return self._once(photo.digest, model, task, photo.pixels)
 
     def _once(self, owner: str, key: object, task: str, argument: Any) -> Arrays:
-        return self._cache.get(owner, (task, key, self._networks.precision), lambda: self.worker.call(task, argument))
+        return self._cached(owner, (task, key), lambda: self.worker.call(task, argument, photo=owner))
+
+    def _cached(self, owner: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        return self._cache.get(owner, (RECIPE, key, self._networks.precision), compute)

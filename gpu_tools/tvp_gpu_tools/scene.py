@@ -1,7 +1,6 @@
 """One photo in 3D: its calibration and the objects fitted in it so far, on the scale that the photo itself suggests."""
 
 import zlib
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
+from tvp_gpu_tools.once import once
 from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.reading import DRAWS
@@ -34,7 +34,7 @@ class Scene:
         self._found: dict[str, list[Detection]] = {}
         self._fits: dict[str, Fit] = {}
 
-    @cached_property
+    @once
     def depth_m(self) -> Floats:
         if self._sensor_m is None:
             return self._eyes.depth_m(self.photo)
@@ -42,7 +42,7 @@ class Scene:
             return self._sensor_m
         return sensor_depth.fill_holes(self._sensor_m, self._eyes.depth_m(self.photo))
 
-    @cached_property
+    @once
     def calibration(self) -> Calibration:
         if self.photo.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
             raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
@@ -50,7 +50,7 @@ class Scene:
         progress.report("Calibrating the camera")
         return calibrate(self.photo, depth_m, self._lens, from_sensor=self._sensor_m is not None)
 
-    @cached_property
+    @once
     def scale(self) -> Scale:
         """What the depth map has to be multiplied by."""
         found = self.calibration
@@ -65,11 +65,11 @@ class Scene:
     def scale_source(self) -> str:
         return "depth network, camera height and familiar objects" if self._sensor_m is None else "depth sensor"
 
-    @cached_property
+    @once
     def stage(self) -> Stage:
         return self.calibration.stage.scaled(self.scale.factor)
 
-    @cached_property
+    @once
     def doubt(self) -> Doubt:
         found, stage = self.calibration, self.stage
         return Doubt.draw(

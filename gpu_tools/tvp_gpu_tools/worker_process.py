@@ -1,4 +1,4 @@
-"""The caller's end of the worker process, which starts on first need and again after it dies."""
+"""The caller's end of the worker process, which starts on first need and again after it dies or idles out."""
 
 import pickle
 import subprocess
@@ -39,8 +39,7 @@ class WorkerProcess:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def call(self, task: str, *arguments: Any) -> Any:
-        """Run one of `worker.tasks.Tasks`' methods."""
+    def call(self, task: str, *arguments: Any, photo: str = "") -> Any:
         if _cached_only.get():
             raise UserError("bad_input", "This needs a network, which draws may not run.")
         with self._lock:
@@ -74,9 +73,11 @@ class WorkerProcess:
     def _exchange(self, task: str, arguments: tuple[Any, ...]) -> Any:
         if self._stopped:
             raise UserError("cancelled", "tvp-mcp is shutting down; ask again.")
-        if self._process is None:
+        if self._process is None or self._process.poll() is not None:
+            self._kill()
             progress.report("Starting the vision worker")
-            command = [sys.executable, "-P", "-m", "tvp_gpu_tools.worker", self._networks.model_dump_json()]
+            networks = self._networks.model_dump_json(include=set(Networks.model_fields))
+            command = [sys.executable, "-P", "-m", "tvp_gpu_tools.worker", networks]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers

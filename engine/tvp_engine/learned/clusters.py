@@ -12,7 +12,7 @@ from tvp_engine.wording import question_shape
 from tvp_gpu_tools.arrays import Floats
 from tvp_gpu_tools.base_tools import BASE_TOOLS
 
-Embed = Callable[[str], Floats]
+Embed = Callable[[Sequence[str]], Floats]
 SIDES = ("height_m", "width_m", "depth_m", "length_m")
 
 
@@ -46,7 +46,7 @@ def _similarity(texts: list[str], programs: list[str], embed: Embed) -> Floats:
     features = sorted(set().union(*shapes))
     code = np.array([[feature in shape for feature in features] for shape in shapes], float)
     code /= np.maximum(np.linalg.norm(code, axis=1, keepdims=True), 1)
-    words = np.array([embed(text) for text in texts])
+    words = embed(texts)
     return np.asarray((words @ words.T + code @ code.T) / 2)
 
 

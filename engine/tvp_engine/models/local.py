@@ -2,11 +2,11 @@
 
 from tvp_engine.models.provider import Completion, Prompt
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.worker_process import WorkerProcess
+from tvp_gpu_tools.perception import Worker
 
 
 class Local:
-    def __init__(self, model: str, settings: Settings, worker: WorkerProcess) -> None:
+    def __init__(self, model: str, settings: Settings, worker: Worker) -> None:
         self._model = model
         self._settings = settings
         self._worker = worker

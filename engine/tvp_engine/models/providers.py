@@ -10,10 +10,10 @@ from tvp_engine.models.provider import Completion, Prompt, Provider, Relay
 from tvp_engine.settings import Settings
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.worker_process import WorkerProcess
+from tvp_gpu_tools.perception import Worker
 
 
-def connect(name: str, settings: Settings, worker: WorkerProcess) -> Provider:
+def connect(name: str, settings: Settings, worker: Worker) -> Provider:
     kind, _, model = name.partition(":")
     if kind == "anthropic":
         from tvp_engine.models.anthropic_api import Anthropic

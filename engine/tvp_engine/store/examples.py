@@ -3,7 +3,7 @@
 import ast
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ COLUMNS = {"id", "question", "program", "rating"}
 
 
 class Examples:
-    def __init__(self, store: Store, embed: Callable[[str], Floats]) -> None:
+    def __init__(self, store: Store, embed: Callable[[Sequence[str]], Floats]) -> None:
         self.embed = embed
         self._store = store
 
@@ -125,7 +125,7 @@ class Examples:
         shapes = [row["shape"] for row in self._store.rows("SELECT DISTINCT shape FROM examples")]
         if not shapes or not count:
             return []
-        similarity = np.array([self.embed(shape) for shape in shapes]) @ self.embed(question_shape(question))
+        similarity = self.embed(shapes) @ self.embed([question_shape(question)])[0]
         found: dict[str, Example] = {}
         for index in np.argsort(-similarity, kind="stable")[: 4 * count]:
             if similarity[index] >= least_similarity:

@@ -1,4 +1,4 @@
-"""Answers pickled requests on the standard streams, and exits the moment its parent is gone."""
+"""Answers pickled requests on the standard streams, and exits when it has been idle for long or its parent is gone."""
 
 import os
 import pickle
@@ -38,12 +38,16 @@ def main() -> None:
     threading.Thread(target=receive, daemon=True).start()
     from tvp_gpu_tools.worker.tasks import Tasks
 
-    tasks = Tasks(Networks.model_validate_json(sys.argv[1]))
+    networks = Networks.model_validate_json(sys.argv[1])
+    tasks = Tasks(networks)
     with progress.listening(lambda message: send("progress", message)):
         while True:
-            task, arguments = requests.get()
             try:
-                answer = getattr(tasks, task)(*arguments)
+                task, arguments = requests.get(timeout=networks.idle_s)
+            except queue.Empty:
+                os._exit(0)
+            try:
+                answer = tasks.run(task, arguments)
             except UserError as error:
                 answer = error
             except Exception as error:

@@ -1,5 +1,6 @@
 """Metric depth from one photo."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,13 @@ class DepthEstimator:
         if getattr(self._model.config, "depth_estimation_type", "metric") != "metric":
             raise UserError("bad_input", "The depth model gives no metres; set TVP_DEPTH_MODEL to a metric one.")
         if self._model.config.model_type == "zoedepth":
+            self._model.to(memory_format=torch.channels_last)
             # Half precision would cut depth into steps, which ruins surface normals.
-            self._model.metric_head.float().register_forward_pre_hook(_in_full_precision, with_kwargs=True)
+            self._model.metric_head.float().register_forward_pre_hook(_for_the_metric_head, with_kwargs=True)
+            # Keeping every layer's position bias takes 450 MB a picture shape, which only a GPU can spare.
+            for layer in self._model.backbone.modules() if placement.device.type == "cuda" else ():
+                if bias := getattr(layer, "relative_position_bias", None):
+                    bias.forward = lru_cache(2)(bias.forward)
 
     def estimate(self, pixels: Pixels) -> Arrays:
         """Depth along the optical axis, at the network's own resolution."""
@@ -37,5 +43,7 @@ class DepthEstimator:
         return {"depth_m": to_array(output.predicted_depth[0].clamp(min=0.01))}
 
 
-def _in_full_precision(_: torch.nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _for_the_metric_head(_: torch.nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Its last input has just been enlarged twofold, which adds little detail and makes it four times the work."""
+    kwargs["outconv_activation"] = torch.nn.functional.avg_pool2d(kwargs["outconv_activation"].float(), 2)
     return args, {k: [t.float() for t in v] if isinstance(v, list) else v.float() for k, v in kwargs.items()}

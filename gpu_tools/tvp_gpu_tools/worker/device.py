@@ -16,15 +16,13 @@ class Placement:
     device: torch.device
     dtype: torch.dtype
 
-    def tensor(self, array: Floats) -> torch.Tensor:
-        return torch.tensor(array).to(self.device, self.dtype)
-
     def picture(self, pixels: Pixels, size: tuple[int, int], preprocessing: dict[str, Any]) -> torch.Tensor:
         """A normalised batch of one, resized here because the stock processors for SAM 2 need torchvision."""
-        batch = torch.tensor(pixels).permute(2, 0, 1)[None].float() / 255
+        batch = torch.tensor(pixels, device=self.device if self.device.type == "cuda" else None)
+        batch = batch.permute(2, 0, 1)[None].float() / 255
         mode = "bicubic" if preprocessing.get("resample") == 3 else "bilinear"
         batch = torch.nn.functional.interpolate(batch, size[::-1], mode=mode, antialias=True)
-        mean, std = (torch.tensor(preprocessing[key]).view(1, 3, 1, 1) for key in ("image_mean", "image_std"))
+        mean, std = (batch.new_tensor(preprocessing[key]).view(1, 3, 1, 1) for key in ("image_mean", "image_std"))
         return ((batch - mean) / std).to(self.device, self.dtype)
 
 

@@ -4,26 +4,31 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import Sam2Model
+from transformers import Sam2Config, Sam2Model
 
 from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import preprocessing
+
+SIDE_PX = 640
+"""It was trained at 1024, which takes three times as long and fits boxes no better."""
 
 
 class Segmenter:
     def __init__(self, folder: Path, placement: Placement) -> None:
         self._placement = placement
         self._preprocessing = preprocessing(folder)
-        self._model = Sam2Model.from_pretrained(folder, dtype=torch.float32).to(placement.device)
+        config = Sam2Config.from_pretrained(folder)
+        config.prompt_encoder_config.image_size = SIDE_PX
+        config.vision_config.backbone_feature_sizes = [[SIDE_PX // stride] * 2 for stride in (4, 8, 16)]
+        self._model = Sam2Model.from_pretrained(folder, config=config, dtype=torch.float32).to(placement.device)
         self._model.vision_encoder.to(placement.dtype)
         # The decoder is cheap, and its box prompts need full precision.
         for convolution in (self._model.mask_decoder.conv_s0, self._model.mask_decoder.conv_s1):
             convolution.to(placement.dtype)
-        self._side = self._model.config.prompt_encoder_config.image_size
 
     def encode_photo(self, pixels: Pixels) -> Arrays:
-        batch = self._placement.picture(pixels, (self._side, self._side), self._preprocessing)
+        batch = self._placement.picture(pixels, (SIDE_PX, SIDE_PX), self._preprocessing)
         levels = self._model.get_image_embeddings(batch)
         return {str(level): to_array(features, np.float16) for level, features in enumerate(levels)}
 
@@ -31,7 +36,7 @@ class Segmenter:
         device = self._placement.device
         output = self._model(
             image_embeddings=[torch.tensor(encoded[level], device=device).float() for level in sorted(encoded)],
-            input_boxes=torch.tensor(box_fraction * self._side, dtype=torch.float32, device=device)[None, None],
+            input_boxes=torch.tensor(box_fraction * SIDE_PX, dtype=torch.float32, device=device)[None, None],
             multimask_output=False,
         )
         return {"logits": to_array(output.pred_masks[0, 0, 0], np.float16)}

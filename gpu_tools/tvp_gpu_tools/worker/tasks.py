@@ -1,5 +1,6 @@
 """What the worker can be asked to do. Each network loads when it is first needed."""
 
+import gc
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from tvp_gpu_tools.worker.chat import Chat
 from tvp_gpu_tools.worker.depth import DepthEstimator
 from tvp_gpu_tools.worker.detector import Detector
 from tvp_gpu_tools.worker.segmenter import Segmenter
-from tvp_gpu_tools.worker.weights import fetch
+from tvp_gpu_tools.worker.weights import fetch, revision
 
 
 class Tasks:
@@ -24,6 +25,30 @@ class Tasks:
         torch.set_grad_enabled(False)
         self._networks = networks
         self._chats: dict[str, Chat] = {}
+
+    def run(self, task: str, arguments: tuple[Any, ...]) -> Any:
+        """A GPU that was not asked for by name, and turns out to be full, gives way to the CPU."""
+        try:
+            return getattr(self, task)(*arguments)
+        except RuntimeError as error:
+            if "out of memory" not in str(error) or self._networks.device != "auto":
+                raise
+        progress.report("The GPU is out of memory, so the CPU takes over")
+        self.__dict__ = vars(Tasks(self._networks.model_copy(update={"device": "cpu"})))
+        gc.collect()
+        torch.cuda.empty_cache()
+        return getattr(self, task)(*arguments)
+
+    def fetch_weights(self) -> None:
+        for model in self._networks.models:
+            fetch(model)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "device": str(self._placement.device),
+            "precision": str(self._placement.dtype).removeprefix("torch."),
+            "revisions": {model: revision(model) for model in self._networks.models},
+        }
 
     def encode_for_detection(self, pixels: Pixels) -> Arrays:
         detector = self._detector
@@ -46,8 +71,8 @@ class Tasks:
         progress.report("Estimating depth")
         return estimator.estimate(pixels)
 
-    def embed(self, text: str) -> Arrays:
-        return {"embedding": self._embedder.encode(text, normalize_embeddings=True, show_progress_bar=False)}
+    def embed(self, text: str) -> Any:
+        return self._embedder.encode(text, normalize_embeddings=True, show_progress_bar=False)
 
     def generate(self, model: str, *request: Any) -> tuple[str, int, int]:
         if model not in self._chats:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
 from tqdm import tqdm
 
 from tvp_gpu_tools import progress
@@ -15,20 +15,14 @@ from tvp_gpu_tools.errors import UserError
 
 # Safetensors only: other weight formats can run code, and would double the download.
 WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]
-UNWANTED = ["onnx/*", "openvino/*"]
+PATTERNS: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": ["onnx/*", "openvino/*"]}
 
 
 def fetch(model: str) -> Path:
     """The folder of a model named by hub id or path. Weights on disk are used without asking the hub."""
     progress.report(f"Loading {model}")
-    if (folder := Path(model).expanduser()).is_dir():
-        return folder
-    patterns: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": UNWANTED}
     try:
-        try:
-            return Path(snapshot_download(model, local_files_only=True, **patterns))
-        except LocalEntryNotFoundError:
-            return Path(snapshot_download(model, tqdm_class=_reporter(model), **patterns))
+        return _on_disk(model) or Path(snapshot_download(model, tqdm_class=_reporter(model), **PATTERNS))
     except Exception as error:
         raise UserError(
             "worker_error",
@@ -37,9 +31,24 @@ def fetch(model: str) -> Path:
         ) from error
 
 
+def revision(model: str) -> str | None:
+    """A downloaded model's commit, or a folder's name."""
+    folder = _on_disk(model)
+    return folder.name if folder else None
+
+
 def preprocessing(folder: Path) -> dict[str, Any]:
     settings: dict[str, Any] = json.loads((folder / "preprocessor_config.json").read_bytes())
     return settings
+
+
+def _on_disk(model: str) -> Path | None:
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    try:
+        return Path(snapshot_download(model, local_files_only=True, **PATTERNS))
+    except (LocalEntryNotFoundError, HFValidationError):
+        return None
 
 
 def _reporter(model: str) -> Any:
