@@ -115,6 +115,9 @@ class Eyes:
             vector[sum(word.encode()) % 64] += count
         return vector / np.linalg.norm(vector)
 
+    def call(self, task):
+        return {"device": "rendered"}
+
     def forget(self, digest):
         pass
 

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from tvp_gpu_tools import units
+
 Value = int | float | str
 AnswerType = Literal["number", "count", "yes_no", "choice", "text"]
 
@@ -25,7 +27,7 @@ class Expected(BaseModel, frozen=True):
             ["yes", "no"] if self.answer_type == "yes_no" else self.options if self.answer_type == "choice" else None
         )
         if options:
-            for same in (lambda text: text, _plain):
+            for same in (lambda text: text, plain):
                 if matches := [option for option in options if same(option) == same(str(value))]:
                     return matches[0]
             raise ValueError(f"the answer must be one of {options}, not {value!r}")
@@ -50,10 +52,12 @@ class Expected(BaseModel, frozen=True):
 def in_words(
     value: Any, unit: str | None = None, interval: list[float] | None = None, probability: float | None = None
 ) -> str:
-    """Such as "0.86 m (90% range 0.79 to 0.95)" or "yes (93% likely)"."""
-    text = " ".join(filter(None, [_short(value), unit]))
+    """Such as "1.25 (90% range 1.05 to 1.40)" or "yes (93% likely)"."""
+    if isinstance(value, float):
+        return units.in_words(value, unit, interval)
+    text = " ".join(filter(None, [str(rounded(value))[:300], unit]))
     if interval:
-        return f"{text} (90% range {_short(interval[0])} to {_short(interval[1])})"
+        return f"{text} (90% range {interval[0]:.0f} to {interval[1]:.0f})"
     return text if probability is None else f"{text} ({probability:.0%} likely)"
 
 
@@ -66,11 +70,5 @@ def rounded(value: Any) -> Any:
     return [rounded(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def _short(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
-    return str(rounded(value))[:300]
-
-
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return re.sub(r"^(the|an?) ", "", text.casefold().replace("_", " ").strip(" ."))

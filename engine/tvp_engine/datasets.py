@@ -1,70 +1,67 @@
-"""Learning from a file of questions. True answers in the file are never read."""
+"""Files of questions: Omni3D-Bench, SpatialScore and people's own."""
 
 import hashlib
-import json
-import time
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
-from tvp_engine.engine import POLL_S, Engine
-from tvp_engine.learner import step_job
-from tvp_engine.store.jobs import Result
+from tvp_engine.tables import Row, read_rows
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.progress import Listener
+from tvp_gpu_tools.files import write_whole
+
+ID_COLUMNS = ("id", "question_index", "q_index", "index")
 
 
-def read_questions(path: Path) -> list[dict[str, str]]:
-    """Omni3D-Bench's annotations.json, or JSON Lines of `image` and `question`. Paths start at its folder."""
-    try:
-        text = path.read_text("utf-8-sig")
-        if path.suffix.lower() == ".json":
-            pairs = [(Path("images", row["image_filename"]), row["question"]) for row in json.loads(text)["questions"]]
-        else:
-            pairs = [
-                (Path(row["image"]), row["question"]) for row in map(json.loads, filter(str.strip, text.split("\n")))
-            ]
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(
-            "bad_input",
-            f"{path} cannot be read ({error!r:.100}); give an annotations.json, or JSON Lines of image and question.",
-        ) from None
-    return [{"image": str(path.parent / image.expanduser()), "question": question} for image, question in pairs]
+@dataclass(frozen=True)
+class Asked:
+    """All of a row that the engine is ever given."""
+
+    id: str
+    image: str
+    question: str
 
 
-def learn(engine: Engine, path: Path, passes: int, tell: Listener) -> Result:
-    """Each question's job has a fixed id, so running this again carries on where it stopped."""
-    services, questions, outcomes = engine.services, read_questions(path), Counter[str]()
-    services.refuse_if_frozen()
-    for number in range(1, passes + 1):
-        for index, arguments in enumerate(questions, 1):
-            job_id = "l" + hashlib.sha256(json.dumps([arguments, number]).encode()).hexdigest()[:16]
-            services.jobs.ensure(job_id, "solve_spatial", arguments)
-            result = _finish(engine, job_id, tell)
-            outcomes[result["status"]] += 1
-            tell(f"Pass {number} of {passes}, question {index} of {len(questions)}: {result['summary'].rstrip('.')}")
-            if result.get("code") == "provider_error":
-                return result
-            try:
-                while (step := step_job(services)) and (result := _finish(engine, step, tell))["status"] == "done":
-                    tell(result["summary"].partition(";")[0])
-            except UserError as error:
-                tell(error.message.rstrip("."))
-    tools = [tool.name for tool in services.tools.listed()]
-    summary = (
-        f"Answered {outcomes['done']} questions, failed {outcomes['error']}, and the library lists {len(tools)} tools."
-    )
-    return {
-        "status": "done",
-        "summary": summary,
-        "answered": outcomes["done"],
-        "failed": outcomes["error"],
-        "tools": tools,
-    }
+@dataclass(frozen=True)
+class Entry:
+    asked: Asked
+    where: str
+    row: Row
 
 
-def _finish(engine: Engine, job_id: str, tell: Listener) -> Result:
-    while (result := engine.wait(job_id, POLL_S))["status"] in ("running", "needs_reply"):
-        if result["status"] == "needs_reply":
-            tell(f"Waiting for a model to answer `tvp-mcp relay {result['request_id']}`")
-            time.sleep(POLL_S)
-    return result
+def read_dataset(path: Path, unpack_to: Path) -> list[Entry]:
+    """Paths start at the file's folder. Photos that are inside the file are written to `unpack_to`."""
+    rows = read_rows(path, "question")
+    if not rows:
+        raise UserError("bad_input", f"{path} holds no questions; add rows of image and question.")
+    ids = [str(number) for number in range(len(rows))]
+    for column in reversed(ID_COLUMNS):
+        given = [str(row.get(column, "")) for _, row in rows]
+        if all(given) and len(set(given)) == len(rows):
+            ids = given
+        elif all(given) and column == "id":
+            raise UserError("bad_input", f"{path} has the id {Counter(given).most_common(1)[0][0]} twice; change one.")
+    entries = []
+    for name, (where, row) in zip(ids, rows, strict=True):
+        if not (isinstance(question := row.get("question"), str) and question.strip()):
+            raise UserError("bad_input", f"{where} has no question; fill it in, or remove the row.")
+        entries.append(Entry(Asked(name, _image(path.parent, where, row, unpack_to), question.strip()), where, row))
+    return entries
+
+
+def _image(folder: Path, where: str, row: Row, unpack_to: Path) -> str:
+    image = row.get("image") or row.get("photo") or row.get("img_paths")
+    if isinstance(image, dict) and isinstance(data := image.get("bytes"), bytes):
+        if not (unpacked := unpack_to / hashlib.sha256(data).hexdigest()[:32]).exists():
+            write_whole(unpacked, data)
+        return str(unpacked)
+    if not image and "image_filename" in row:
+        image = f"images/{row['image_filename']}"
+    if isinstance(image, list):
+        if len(image) > 1:
+            return ""  # Several views are out of scope, so the question fails, and counts as wrong.
+        image = image[0]
+    if not isinstance(image, str):
+        raise UserError("bad_input", f"{where} has no image; give each row the path of its photo.")
+    if image.startswith(("http://", "https://", "file://", "data:")):
+        return image
+    return str(folder / Path(image.strip().replace("\\", "/")).expanduser())

@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from tvp_engine.arms import ARMS
+from tvp_engine.induce import induce
 from tvp_engine.job import Job
 from tvp_engine.learned.checks import check_tool
 from tvp_engine.learned.clusters import clusters, similar_pairs
@@ -15,7 +17,6 @@ from tvp_engine.learned.verify import Verified, verify
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Proposal
 from tvp_engine.services import Services
-from tvp_engine.solve import WRITERS_TOOLS
 from tvp_engine.store.examples import Example
 from tvp_engine.store.jobs import Result
 from tvp_gpu_tools.errors import UserError
@@ -30,17 +31,23 @@ class Step(BaseModel, frozen=True):
     merging: list[str] = []
     """Two tools, or none for a new abstraction."""
     cluster: list[int] = []
+    questions: list[str] = []
+    """For the inductive arm, in place of members."""
 
 
 def next_step(services: Services) -> Step | None:
     settings, embed, additions = services.settings, services.examples.embed, services.verdicts.additions()
+    if not (arm := ARMS[settings.arm]).evolves:
+        return None
     # A search is named by its thresholds, so that changing one searches again.
     abstracting = f"abstract {settings.min_cluster} {settings.cluster_similarity}"
     merging = f"merge {settings.merge_similarity}"
     if services.verdicts.is_due(abstracting, settings.abstraction_interval):
         loose = services.examples.without_learned_tools(NEWEST_EXAMPLES)
         for cluster in (
-            clusters(loose, embed, settings.cluster_similarity) if len(loose) >= settings.min_cluster else []
+            clusters(loose, embed, settings.cluster_similarity, as_published=arm.is_paper)
+            if len(loose) >= settings.min_cluster
+            else []
         ):
             ids = [each.id for each in cluster if each.id]
             if len(cluster) >= settings.min_cluster and services.verdicts.is_new_or_doubled(ids):
@@ -58,11 +65,14 @@ def next_step(services: Services) -> Step | None:
 
 def evolve(job: Job, step: Step) -> Result:
     services = job.services
+    if step.questions:
+        return induce(job, step.questions)
     if earlier := services.verdicts.of_job(job.id):
         return _result(earlier)
     # The member whose program is least like the others' is held out, as the hardest test.
     programs = [each.program for each in step.members]
-    unseen = min(reversed(step.members), key=lambda each: programs.count(each.program)) if len(programs) > 1 else None
+    holds_out = len(programs) > 1 and not ARMS[job.settings.arm].is_paper
+    unseen = min(reversed(step.members), key=lambda each: programs.count(each.program)) if holds_out else None
     shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
     faults: list[dict[str, str]] = []
     for attempt in range(1, job.settings.attempts + 1):
@@ -92,14 +102,15 @@ def evolve(job: Job, step: Step) -> Result:
 
 def propose(job: Job, name: str, step: Step, shown: list[Example], faults: list[dict[str, str]]) -> Proposal:
     """Rate the step and, if it rates well, write its function, in one call."""
-    tools = job.services.tools
+    tools, arm = job.services.tools, ARMS[job.settings.arm]
     prompt = render(
         "abstract",
         (),
         examples=shown,
         merging=[tools.get(name)["source"] for name in step.merging],
         existing=tools.find(" ".join(each.question for each in shown), job.settings.writer_tools),
-        tools=WRITERS_TOOLS,
+        tools=arm.base_tools,
+        paper=arm.is_paper,
         faults=faults,
         least=job.settings.min_potential,
     )

@@ -37,6 +37,9 @@ class Settings(Networks, frozen=True, extra="forbid"):
     max_model_calls: int = Field(12, gt=0, description="Model calls for one question, `vqa` included.")
     request_expiry_s: float = Field(3600, gt=0, description="How long a relay request waits for its reply.")
     wait_s: float = Field(40, gt=0, le=44, description="How long an MCP call waits before it answers `running`.")
+    arm: Literal["default", "direct", "fixed", "inductive", "examples", "paper"] = Field(
+        "default", description="A way of working to [compare](evaluation.md): `direct`, `fixed`, `paper` and so on."
+    )
     candidates: int = Field(4, gt=0, description="Most programs written for a question (the paper's m).")
     examples: int = Field(3, ge=0, description="Most examples shown to the writer (k).")
     min_similarity: float = Field(0.7, description="Least similarity of a retrieved example (tau_sim).")

@@ -1,8 +1,11 @@
 """The starter library, which a new data folder begins with."""
 
-import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tvp_gpu_tools.errors import UserError
 
 # A wheel holds it in this package, and a checkout at its root.
 _HERE = Path(__file__).parent
@@ -17,4 +20,17 @@ def begin_library(home: Path, source: Path = STARTER) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(home / "locks" / "migrate"), TemporaryDirectory(dir=home) as folder:
             if not target.exists():
-                Path(shutil.copyfile(source, Path(folder, "library.db"))).replace(target)
+                _copy(source, Path(folder, "library.db"))
+                Path(folder, "library.db").replace(target)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Through SQLite, which includes what a library in use has only in its log."""
+    try:
+        with (
+            closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", uri=True)) as old,
+            closing(sqlite3.connect(target)) as new,
+        ):
+            old.backup(new)
+    except sqlite3.DatabaseError as error:
+        raise UserError("library_error", f"{source} cannot be copied ({error}); check it, and the disk.") from None

@@ -19,6 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from tvp_gpu_tools.units import metres_in
+
 # Boxes drawn by eye overshoot the frame a little.
 OVERSHOOT = 0.03
 
@@ -60,7 +62,9 @@ def _has_area(box: list[float]) -> list[float]:
 Pixel = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_inward)]
 BBox = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_inward), AfterValidator(_has_area)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Length = Annotated[float, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+Length = Annotated[Positive, BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value)]
+"""Metres, or text with a unit."""
 Side = Literal["width", "height", "depth", "length"]
 Surface = Literal["surface", "floor", "level", "wall"]
 
@@ -92,7 +96,7 @@ class Thing(Strict):
     shape: Literal["box", "cylinder", "disc", "seat", "car", "round", "soft"] | None = None
     known_m: Sides | None = Field(None, description="Sizes known for a fact. Also sets the photo's scale.")
     expected_m: Sides | None = Field(None, description="Your estimate by eye, weighed with the evidence.")
-    aspect_ratio: Length | None = Field(None, description="Width over height, if known exactly.")
+    aspect_ratio: Positive | None = Field(None, description="Width over height, if known exactly.")
 
 
 class Spot(Strict):

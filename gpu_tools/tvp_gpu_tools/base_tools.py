@@ -97,7 +97,10 @@ def relation(
 
 def will_fit(
     image: "Look",
-    item: Annotated[Length | Object, Field(description="A length in metres, or a label or object in the photo.")],
+    item: Annotated[
+        Length | Object,
+        Field(description="A length in metres, or a label or object in the photo.", union_mode="left_to_right"),
+    ],
     between: Annotated[
         list[Place] | None, Field(min_length=2, max_length=2, description="The space's two ends, as for distance.")
     ] = None,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.arrays import Arrays
+from tvp_gpu_tools.units import in_words
 
 DRAWS = 200
 """Every uncertain quantity is an array whose first row is the best estimate, followed by this many draws."""
@@ -41,10 +42,7 @@ def interval(rows: ArrayLike) -> list[float]:
 
 
 def metres(rows: ArrayLike) -> str:
-    """Such as "0.86 m (0.79 to 0.95)"."""
-    best, (low, high) = float(np.asarray(rows)[0]), interval(rows)
-    places = decimals(best)
-    return f"{best:.{places}f} m ({low:.{places}f} to {high:.{places}f})"
+    return in_words(float(np.asarray(rows)[0]), "m", interval(rows))
 
 
 def decimals(length_m: float) -> int:

@@ -1,6 +1,8 @@
 """One photo in 3D: its calibration and the objects fitted in it so far, on the scale that the photo itself suggests."""
 
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,8 @@ from tvp_gpu_tools.scale import Scale, find_anchors, weigh
 SENSOR_SCALE_SIGMA = 0.01
 UNKNOWN_SCALE_SIGMA = 0.4
 BLANK_CONTRAST = 2.0
+
+_preparing = ThreadPoolExecutor(1)
 
 
 class Scene:
@@ -80,6 +84,16 @@ class Scene:
             tilt=found.tilt_sigma,
             floor=stage.floor.sigma,
         )
+
+    def prepare(self) -> None:
+        """Start on what any measurement will need, without waiting for it."""
+
+        def work() -> None:
+            with suppress(UserError, OSError):  # Whoever needs the result meets the same failure, and reports it.
+                _ = self.scale
+
+        if "scale" not in vars(self):
+            _preparing.submit(work)
 
     def find(self, label: str) -> list[Detection]:
         if label not in self._found:

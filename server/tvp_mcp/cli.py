@@ -43,9 +43,6 @@ def parser() -> argparse.ArgumentParser:
     ui.add_argument("--no-browser", action="store_true", help="only print the page's address")
     ask = command("ask", "Answer a question about a photo.", photo=True)
     ask.add_argument("question")
-    ask.add_argument(
-        "--effort", choices=["normal", "fast"], default="normal", help="fast: only a stored program, no model"
-    )
 
     run = command("run", "Run a program on a photo.", photo=True)
     run.add_argument("program", help="a Python file, or - for standard input")
@@ -62,8 +59,22 @@ def parser() -> argparse.ArgumentParser:
     relay.add_argument("text", nargs="?", help="the reply, or - for standard input")
 
     learn = command("learn", "Answer a file of questions, and learn tools from them.")
-    learn.add_argument("dataset", help="Omni3D-Bench's annotations.json, or JSON Lines of image and question")
-    learn.add_argument("--passes", type=int, default=3, choices=range(1, 21), metavar="N")
+    evaluate = command("eval", "Score ways of answering on a file of questions and answers.")
+    for sub, passes, concurrency in ((learn, 3, 1), (evaluate, 1, 4)):
+        sub.add_argument("dataset", help="Omni3D-Bench, SpatialScore, or your own CSV or JSON Lines")
+        sub.add_argument("--passes", type=_count, default=passes, metavar="N")
+        sub.add_argument("--concurrency", type=_count, default=concurrency, metavar="N", help="questions at a time")
+    evaluate.add_argument("--arms", nargs="*", choices=["default", "direct", "fixed", "inductive", "examples", "paper"])
+    evaluate.add_argument("--out", default="evaluation", metavar="DIR", help="for the runs and the report")
+    evaluate.add_argument("--seed", type=int, default=0, help="decides the questions' order")
+    evaluate.add_argument("--limit", type=_count, metavar="N", help="only the first N in that order")
+    evaluate.add_argument("--library", metavar="FILE", help="a library.db, or `starter`, for each arm to begin with")
+    evaluate.add_argument("--by", nargs="+", default=[], metavar="COLUMN", help="break the results down by these")
+    evaluate.add_argument("--predictions", metavar="FILE", help="also score another system's id and prediction rows")
+    for sub in (ask, evaluate):
+        sub.add_argument(
+            "--effort", choices=["normal", "fast"], default="normal", help="fast: only a stored program, no model"
+        )
 
     library = commands.add_parser("library", help="Look at or change the library.")
     actions = library.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -81,6 +92,12 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument("--photos", action="store_true", help="include the examples' photos")
     command("import", "Check and add an exported library.", under=actions).add_argument("file")
     return root
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number from 1 up")
+    return int(text)
 
 
 def main() -> None:

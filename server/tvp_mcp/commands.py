@@ -50,10 +50,16 @@ def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
 
             return library.run(services, options)
         if options.command == "learn":
-            from tvp_engine.datasets import learn
+            from tvp_engine.course import learn
             from tvp_gpu_tools.photo import existing_file
 
-            return learn(engine, existing_file(options.dataset, "a data set"), options.passes, terminal.Progress())
+            return learn(
+                engine,
+                existing_file(options.dataset, "a data set"),
+                options.passes,
+                terminal.Progress(),
+                options.concurrency,
+            )
         if options.command == "call" and (options.images or options.out):
             from tvp_mcp import batch
 

@@ -16,13 +16,17 @@ Embed = Callable[[Sequence[str]], Floats]
 SIDES = ("height_m", "width_m", "depth_m", "length_m")
 
 
-def clusters(examples: Sequence[Example], embed: Embed, least_similarity: float) -> list[list[Example]]:
-    """Biggest first."""
+def clusters(
+    examples: Sequence[Example], embed: Embed, least_similarity: float, *, as_published: bool = False
+) -> list[list[Example]]:
+    """Biggest first. The paper compares the whole questions, and not their programs."""
     from sklearn.cluster import AgglomerativeClustering
 
-    alike = _similarity(
-        [question_shape(each.question) for each in examples], [each.program for each in examples], embed
-    )
+    if as_published:
+        alike = (words := embed([each.question for each in examples])) @ words.T
+    else:
+        shapes = [question_shape(each.question) for each in examples]
+        alike = _similarity(shapes, [each.program for each in examples], embed)
     grouping = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=1 - least_similarity
     )

@@ -96,6 +96,14 @@ def define(source: str) -> Definition:
     return Definition(source, Tool(checked), header, f"{function.name}({usage})", ast.unparse(tree), called_names(tree))
 
 
+def calls_in(program: str) -> frozenset[str]:
+    """None, if it is not Python."""
+    try:
+        return called_names(ast.parse(program))
+    except (SyntaxError, ValueError, RecursionError):
+        return frozenset()
+
+
 def called_names(tree: ast.AST) -> frozenset[str]:
     return frozenset(
         node.func.id for node in ast.walk(tree) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.answers import in_words
+from tvp_engine.answers import rounded
 from tvp_engine.job import Job
 from tvp_engine.learned.checks import check_rewrite
 from tvp_engine.learned.definition import Definition, Rejected, called_names
@@ -64,7 +64,7 @@ def verify(
     changed = [(before, after) for before, after in pairs if not same(before.answer, after.answer)]
     worse = []
     if changed:
-        prompt = render("judge", (), tool=tool, changed=changed, in_words=in_words)
+        prompt = render("judge", (), tool=tool, changed=changed, rounded=rounded)
         verdicts = job.ask(f"{step}: judge", "reviewer", prompt, Judgements, count=len(changed)).verdicts
         worse = [before for (before, _), verdict in zip(changed, verdicts, strict=True) if verdict == "worse"]
     if 1 - len(worse) / len(members) < job.settings.min_correct:

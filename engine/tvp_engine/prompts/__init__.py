@@ -19,6 +19,6 @@ def _environment() -> Environment:
 
 def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
     template = _environment().get_template(f"{name}.jinja")
-    context = template.new_context(values)
+    context = template.new_context({"paper": False, **values})
     instructions, task = ("".join(template.blocks[block](context)).strip() for block in ("instructions", "task"))
     return Prompt(instructions, task, jpegs)

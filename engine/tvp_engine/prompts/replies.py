@@ -54,6 +54,18 @@ class Draft(Reply, Expected, frozen=True):
         return self
 
 
+class Sample(Reply, Expected, frozen=True):
+    program: Program
+
+
+class Rating(Reply, frozen=True):
+    rating: float = Field(ge=1, le=10)
+
+
+class Guesses(Reply, frozen=True):
+    sources: list[Program]
+
+
 class Repair(Reply, frozen=True):
     objects: Objects = {}
     programs: list[Program] = Field(min_length=1)

@@ -120,16 +120,17 @@ class Examples:
     def worded_like(self, question: str, most: int) -> list[Example]:
         return self.where("shape = ? ORDER BY rating DESC, id DESC LIMIT ?", question_shape(question), most)
 
-    def similar(self, question: str, count: int, least_similarity: float) -> list[Example]:
-        """The best example of each of the nearest question shapes, with no program twice."""
-        shapes = [row["shape"] for row in self._store.rows("SELECT DISTINCT shape FROM examples")]
-        if not shapes or not count:
+    def similar(self, question: str, count: int, least_similarity: float, *, masked: bool = True) -> list[Example]:
+        """The best example of each of the nearest question shapes, or whole questions, with no program twice."""
+        column, wanted = ("shape", question_shape(question)) if masked else ("question", question)
+        shapes = [row[column] for row in self._store.rows(f"SELECT DISTINCT {column} FROM examples")] if count else []
+        if not shapes:
             return []
-        similarity = self.embed(shapes) @ self.embed([question_shape(question)])[0]
+        similarity = self.embed(shapes) @ self.embed([wanted])[0]
         found: dict[str, Example] = {}
         for index in np.argsort(-similarity, kind="stable")[: 4 * count]:
             if similarity[index] >= least_similarity:
-                for example in self.where("shape = ? ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]):
+                for example in self.where(f"{column} = ? ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]):
                     found.setdefault(example.program, example)
         return list(found.values())[:count]
 

@@ -1,0 +1,73 @@
+"""An evaluation from start to finish: run the arms, then score every run in the output folder."""
+
+import json
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from tvp_engine.arms import ARMS
+from tvp_engine.datasets import Entry, read_dataset
+from tvp_engine.evaluation import figures
+from tvp_engine.evaluation.report import in_text, write_report
+from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, run_arm
+from tvp_engine.evaluation.truth import truths
+from tvp_engine.settings import Settings
+from tvp_engine.store.jobs import Result
+from tvp_engine.tables import read_rows
+from tvp_gpu_tools.declare import did_you_mean
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.perception import Perception
+from tvp_gpu_tools.progress import Listener
+
+BREAKDOWNS = ("category", "subcategory", "difficulty")
+
+
+class Evaluation:
+    def __init__(self, dataset: Path, out: Path, by: Sequence[str] = ()) -> None:
+        self._name, self._out = dataset.name, out
+        self._entries: dict[str, Entry] = {entry.asked.id: entry for entry in read_dataset(dataset, out / "images")}
+        self._truths = truths(list(self._entries.values()))
+        self._fingerprint = fingerprint([entry.asked for entry in self._entries.values()])
+        columns = sorted({column for entry in self._entries.values() for column in entry.row})
+        self._by = [name.casefold() for name in by] or [name for name in BREAKDOWNS if name in columns]
+        for name in set(self._by) - set(columns):
+            raise UserError("bad_input", f"{dataset} has no column '{name}'{did_you_mean(name, columns)}.")
+
+    def run(
+        self, settings: Settings, arm: str, plan: Plan, limit: int | None, eyes: Perception, tell: Listener
+    ) -> None:
+        """The seed decides the order, and so which questions a limit leaves."""
+        questions = [entry.asked for entry in self._entries.values()]
+        random.Random(plan.seed).shuffle(questions)
+        run_arm(settings, self._out / arm, self._fingerprint, questions[:limit], plan, eyes, tell)
+
+    def report(self, predictions: Path | None = None) -> Result:
+        runs = {name: ArmRun.read(self._out / name) for name in ARMS if (self._out / name / "run.json").exists()}
+        runs = {
+            name: run for name, run in runs.items() if run.lines and run.record["setup"]["dataset"] == self._fingerprint
+        }
+        if predictions:
+            runs = {"predictions": self._predicted(predictions), **runs}
+        if not runs:
+            raise UserError("not_found", f"{self._out} holds no run on this data set; name some --arms.")
+        passes = {name: figures.score(run, self._entries, self._truths) for name, run in runs.items()}
+        answers = {name: figures.final(each) for name, each in passes.items()}
+        found = {
+            "dataset": self._name,
+            "arms": {name: figures.of_arm(run, passes[name], self._by) for name, run in runs.items()},
+            "differences": figures.differences(answers),
+        }
+        write_whole(self._out / "figures.json", json.dumps(found, indent=2).encode())
+        write_report(self._out, found, runs, answers)
+        page = str(self._out / "report.html")
+        return {"status": "done", "summary": f"{in_text(found)}\n\nReport: {page}", **found, "report": page}
+
+    def _predicted(self, path: Path) -> ArmRun:
+        """Another system's answers. A question that it leaves out counts as wrong."""
+        given = {}
+        for where, row in read_rows(path, "prediction"):
+            if (name := str(row.get("id"))) not in self._entries or name in given or "prediction" not in row:
+                raise UserError("bad_input", f"{where} needs a prediction, and the id of a question that has none yet.")
+            given[name] = row["prediction"]
+        return ArmRun("predictions", {}, [Line(id=name, result={"answer": given.get(name)}) for name in self._entries])

@@ -1,0 +1,98 @@
+"""An evaluation's figures as text, as a page and as a spreadsheet."""
+
+import base64
+import csv
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored
+from tvp_engine.evaluation.plots import plots
+from tvp_engine.evaluation.runs import ArmRun
+from tvp_gpu_tools.files import write_whole
+
+Table = list[list[str]]
+
+
+def tables(figures: Figures) -> dict[str, Table]:
+    """By title, each with its header first."""
+    arms = figures["arms"]
+    columns = [name for name in COLUMNS if any(name in arm["columns"] for arm in arms.values())]
+    totals = ["Questions", "Strict", "MRA total"]
+    found = {
+        "Accuracy in %, with 95% intervals": [["Arm", *totals, *columns]]
+        + [
+            [name, *_totals(arm), *(_shown(arm["columns"].get(column, {}).get("score")) for column in columns)]
+            for name, arm in arms.items()
+        ],
+        "Paired differences": [["Arms", *totals]]
+        + [[f"{each['arm']} - {each['against']}", *_totals(each, "+")] for each in figures["differences"]],
+        "Where it answers": [["Arm", "Answered", "Strict", "Floats", "Within 10%", "Intervals", "That hold"]]
+        + [[name, *map(_shown, arm["answered"].values())] for name, arm in arms.items()],
+        "Cost of an answer, upkeep included, and programs": [
+            ["Arm", "Model calls", "Tokens in", "Tokens out", "Seconds", "Only learned tools", "Complexity"]
+        ]
+        + [
+            [name]
+            + [_shown(arm["per_answer"].get(f)) for f in ("model_calls", "input_tokens", "output_tokens", "seconds")]
+            + [_shown(arm["programs"][field]) for field in ("only_learned", "median_complexity")]
+            for name, arm in arms.items()
+        ],
+    }
+    for name, arm in arms.items():
+        for column, groups in arm["by"].items():
+            table = found.setdefault(f"By {column}", [[column, "Arm", *totals]])
+            table[1:] = sorted([*table[1:], *([value, name, *_totals(group)] for value, group in groups.items())])
+        for tool, facts in arm["tools"].items():
+            table = found.setdefault("Tools", [["Tool", "Arm", "Status", "Examples"]])
+            table.append([tool, name, facts["status"], str(facts["examples"])])
+    return {title: table for title, table in found.items() if len(table) > 1}
+
+
+def in_text(figures: Figures) -> str:
+    blocks = []
+    for title, table in tables(figures).items():
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        rows = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+        blocks.append("\n".join([title, *rows]))
+    return "\n\n".join(blocks)
+
+
+def write_report(out: Path, figures: Figures, runs: Mapping[str, ArmRun], answers: Mapping[str, list[Scored]]) -> None:
+    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    page = environment.get_template("report.jinja").render(
+        dataset=figures["dataset"],
+        tables=tables(figures),
+        plots={title: base64.b64encode(svg).decode() for title, svg in plots(figures["arms"], runs).items()},
+        runs=runs,
+        answers=answers,
+    )
+    write_whole(out / "report.html", page.encode())
+    sheet = csv.writer(text := io.StringIO())
+    sheet.writerow(["arm", "id", "question", "truth", "answer", "unit", "strict", "mra"])
+    for name, scored in answers.items():
+        for each in scored:
+            said = map(each.line.result.get, ("answer", "unit"))
+            cells = name, each.line.id, each.entry.asked.question, each.truth.value, *said, each.strict, each.mra
+            sheet.writerow(map(_as_text, cells))
+    write_whole(out / "answers.csv", text.getvalue().encode("utf-8-sig"))
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) else cell
+
+
+def _totals(figures: Figures, sign: str = "") -> list[str]:
+    ranged = (
+        "{0:{3}.1f} ({1:{3}.1f} to {2:{3}.1f})".format(figures[total], *figures[f"{total}_interval"], sign)
+        for total in ("strict", "mra")
+    )
+    return [str(figures["questions"]), *ranged]
+
+
+def _shown(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

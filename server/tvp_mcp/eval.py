@@ -1,0 +1,34 @@
+"""What `tvp-mcp eval` does."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from tvp_engine.evaluation.evaluate import Evaluation
+from tvp_engine.evaluation.runs import Plan
+from tvp_engine.settings import Settings
+from tvp_engine.starter import STARTER
+from tvp_gpu_tools.perception import Perception
+from tvp_gpu_tools.photo import existing_file
+from tvp_mcp import terminal
+
+
+def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+    evaluation = Evaluation(
+        existing_file(options.dataset, "a data set"), Path(options.out).expanduser().absolute(), options.by
+    )
+    predictions = options.predictions and existing_file(options.predictions, "a file of predictions")
+    library = (
+        STARTER if options.library == "starter" else options.library and existing_file(options.library, "a library.db")
+    )
+    plan = Plan(
+        passes=options.passes,
+        seed=options.seed,
+        concurrency=options.concurrency,
+        effort=options.effort,
+        library=library,
+    )
+    for arm in options.arms if options.arms is not None else [] if predictions else ["default"]:
+        eyes = Perception(settings, settings.home / "cache")
+        evaluation.run(settings, arm, plan, options.limit, eyes, terminal.Progress())
+    return evaluation.report(predictions)
