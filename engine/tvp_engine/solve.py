@@ -16,7 +16,7 @@ from tvp_engine.subject import MOST_PICTURES, Subject, pictures
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import jpeg
-from tvp_gpu_tools.views import with_ticks
+from tvp_gpu_tools.views import enlarged, with_ticks
 
 MOST_RECALLS = 50
 
@@ -118,13 +118,16 @@ def repair(attempt: Attempt) -> Attempt:
 
 
 def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
+    things = things_in(attempt.objects, None)
     for each in attempt.runs:
         if not each.look.sketch:  # Nothing was measured, so show what was marked.
-            for number, thing in enumerate(things_in(attempt.objects, None), 1):
+            for number, thing in enumerate(things, 1):
                 if thing.bbox:
-                    each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}")
+                    each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
     overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look)))
-    shown = tuple(overlays[:MOST_PICTURES] or [jpeg(with_ticks(attempt.subject.photo.pixels))])
+    boxes, pixels = [thing.bbox for thing in things if thing.bbox], attempt.subject.photo.pixels
+    close = [jpeg(part)] if boxes and (part := enlarged(pixels, boxes)) is not None else []
+    shown = (*(overlays[: MOST_PICTURES - len(close)] or [jpeg(with_ticks(pixels))]), *close)
     asked = {"programs": len(attempt.runs), "expected": attempt.expected.model_dump(), "may_correct": may_correct}
-    prompt = render("review", shown, may_correct=may_correct, **attempt.for_prompt())
+    prompt = render("review", shown, may_correct=may_correct, enlarged=bool(close), **attempt.for_prompt())
     return attempt.subject.job.ask(step, "reviewer", prompt, Review, size=attempt.subject.photo.size, **asked)

@@ -67,6 +67,15 @@ def with_ticks(pixels: Pixels) -> Pixels:
     return canvas.finish()
 
 
+def enlarged(pixels: Pixels, boxes_xyxy: list[list[float]]) -> Pixels | None:
+    """The part round some boxes, unless that is most of the picture."""
+    corners, size = np.reshape(boxes_xyxy, (-1, 2)), np.array(pixels.shape[1::-1])
+    margin = 0.15 * np.ptp(corners, axis=0).max() + 0.04 * size.max()
+    region = np.clip([corners.min(0) - margin, corners.max(0) + margin], 0, size)
+    is_small = np.ptp(region, axis=0).max() < 0.75 * size.max()
+    return _canvas(pixels, region.ravel().tolist()).finish() if is_small else None
+
+
 def _canvas(pixels: Pixels, region: list[float] | None) -> Canvas:
     height, width = pixels.shape[:2]
     left, top, right, bottom = (round(value) for value in region or (0, 0, width, height))
