@@ -10,7 +10,8 @@ from tvp_engine.objects import things_in
 from tvp_engine.paper import solve_as_published
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
-from tvp_engine.recall import recall
+from tvp_engine.recall.picking import pick
+from tvp_engine.recall.swap import recall
 from tvp_engine.store.jobs import Result
 from tvp_engine.subject import MOST_PICTURES, Subject, pictures
 from tvp_gpu_tools import progress
@@ -70,7 +71,13 @@ def recalled(subject: Subject, question: str) -> Attempt | None:
         examples = job.services.examples
         for example in filter(None, [examples.about(digest, question), *examples.worded_like(question, MOST_RECALLS)]):
             if found := recall(example, question, digest):
-                return {"program": found.program, "objects": found.objects, "expected": found.expected.model_dump()}
+                picked = {name: pick(subject.look().scene, thing) for name, thing in found.mentions.items()}
+                chosen = {
+                    "program": found.program,
+                    "objects": found.objects | picked,
+                    "expected": found.expected.model_dump(),
+                }
+                return chosen if all(picked.values()) else None
         return None
 
     if (found := job.pin("recalled", find)) is None:

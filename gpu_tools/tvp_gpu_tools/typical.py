@@ -44,8 +44,8 @@ def typical(label: str) -> Typical:
     return UNKNOWN
 
 
-def is_common_name(phrase: str) -> bool:
-    return phrase in _table()
+def common_names() -> list[str]:
+    return list(_table())
 
 
 @cache

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from tvp_engine.answers import Expected, Value
 from tvp_engine.learned.definition import called_names
+from tvp_engine.recall.form import Form, form_of, stored_form
 from tvp_engine.store.database import Row, Store
 from tvp_engine.store.photos import PhotoFacts
 from tvp_engine.wording import question_shape
@@ -28,6 +29,10 @@ class Example(BaseModel, frozen=True):
     photo: PhotoFacts
     known: dict[str, Any]
     trace: list[dict[str, Any]]
+
+    @property
+    def form(self) -> Form | None:
+        return stored_form(self.question, self.objects)
 
 
 COLUMNS = {"id", "question", "program", "rating"}
@@ -55,6 +60,7 @@ class Examples:
                 photo=key[0],
                 question_key=key[1],
                 shape=question_shape(example.question),
+                form=form.text if (form := example.form) else None,
                 record="",
                 created=time.time(),
             )
@@ -118,7 +124,8 @@ class Examples:
         )[::-1]
 
     def worded_like(self, question: str, most: int) -> list[Example]:
-        return self.where("shape = ? ORDER BY rating DESC, id DESC LIMIT ?", question_shape(question), most)
+        form = form_of(question)
+        return self.where("form = ? ORDER BY rating DESC, id DESC LIMIT ?", form.text, most) if form else []
 
     def similar(self, question: str, count: int, least_similarity: float, *, masked: bool = True) -> list[Example]:
         """The best example of each of the nearest question shapes, or whole questions, with no program twice."""

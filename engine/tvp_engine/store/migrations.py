@@ -1,6 +1,10 @@
 """The formats of the two databases. Append only: a released migration never changes."""
 
+import json
+
 from sqlite_utils import Database, Migrations
+
+from tvp_engine.recall.form import stored_form
 
 library = Migrations("tvp-mcp")
 """What has been learned."""
@@ -64,6 +68,16 @@ def m001_examples_and_tools(db: Database) -> None:
         );
         CREATE TABLE searches (kind TEXT PRIMARY KEY, additions INTEGER NOT NULL);
     """)
+
+
+@library()
+def m002_forms_of_questions(db: Database) -> None:
+    """Recall compares the forms afresh, so one that is out of date only hides its example."""
+    db.execute("ALTER TABLE examples ADD COLUMN form TEXT")
+    db.execute("CREATE INDEX examples_by_form ON examples (form, rating)")
+    for row in list(db.query("SELECT id, question, record FROM examples")):
+        if form := stored_form(row["question"], json.loads(row["record"])["objects"]):
+            db.execute("UPDATE examples SET form = ? WHERE id = ?", [form.text, row["id"]])
 
 
 @activity()

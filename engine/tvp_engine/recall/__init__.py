@@ -1,0 +1,1 @@
+"""Answering with a stored program and no model. Whatever is doubtful declines."""
