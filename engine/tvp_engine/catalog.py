@@ -1,16 +1,11 @@
 """The learned tools on offer, read with nothing heavy imported, so that listing them is quick."""
 
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from tvp_engine.learned.definition import Definition, define
-
-BY_USEFULNESS = (
-    "SELECT source, needs_vqa FROM tools WHERE status = 'listed' "
-    "ORDER BY uses + (SELECT count(*) FROM example_tools WHERE tool = name) DESC, rowid DESC"
-)
+from tvp_engine.settings import Settings
+from tvp_engine.shelf import BY_USEFULNESS, library_file, read
+from tvp_gpu_tools.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -28,10 +23,10 @@ class Offer:
         return f"Learned tool. {self.tool.description}{asks} Example: {self.tool.usage}"
 
 
-def offers(home: Path, most: int) -> list[Offer]:
+def offers(settings: Settings) -> list[Offer]:
     """The most useful first. A library that cannot be read offers none, and says why at the first call."""
     try:
-        with closing(sqlite3.connect(f"{(home / 'library.db').as_uri()}?mode=rw", uri=True, timeout=5)) as db:
-            return [Offer(source, bool(vqa)) for source, vqa in db.execute(f"{BY_USEFULNESS} LIMIT ?", [most])]
-    except sqlite3.DatabaseError:
+        rows = read(library_file(settings.home, settings.starter), f"{BY_USEFULNESS} LIMIT ?", settings.listed_tools)
+    except UserError:
         return []
+    return [Offer(row["source"], bool(row["needs_vqa"])) for row in rows]

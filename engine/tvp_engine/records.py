@@ -8,10 +8,12 @@ from tvp_gpu_tools.errors import UserError
 
 
 def tool_record(services: Services, name: str) -> dict[str, Any]:
-    row = services.tools.get(name)
+    return described(services.tools.get(name) | {"examples": services.examples.ids_calling(name)})
+
+
+def described(row: dict[str, Any]) -> dict[str, Any]:
     tool = define(row["source"])
-    examples = services.examples.ids_calling(name)
-    return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage, "examples": examples}
+    return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage}
 
 
 def example_record(services: Services, example_id: int) -> dict[str, Any]:

@@ -1,16 +1,14 @@
-"""Settings: flags win over `TVP_*` variables, which win over `settings.toml` in the data folder."""
+"""Every setting, with its default and its limits."""
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from platformdirs import user_data_path
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from tvp_engine.given import DAILY_LEARNING_CALLS, given_settings
 from tvp_gpu_tools.declare import validate
-from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.networks import Networks
 
 Role = Literal["writer", "reviewer", "vqa", "abstractor"]
@@ -23,6 +21,10 @@ def _names_a_model(name: str) -> str:
 
 
 ModelName = Annotated[str, AfterValidator(_names_a_model)]
+# A variable lists them as PATH does.
+Folders = Annotated[
+    tuple[Path, ...], BeforeValidator(lambda v: [*filter(None, v.split(os.pathsep))] if isinstance(v, str) else v)
+]
 
 
 class Settings(Networks, frozen=True, extra="forbid"):
@@ -47,7 +49,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     starter: bool = Field(True, description="Begin a new data folder with the starter library, not an empty one.")
     frozen: bool = Field(False, description="Serve the library without changing it.")
     daily_learning_calls: int = Field(
-        60, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
+        DAILY_LEARNING_CALLS, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
     )
     abstraction_interval: int = Field(1, gt=0, description="New examples between searches for a cluster (n_a).")
     merge_interval: int = Field(1, gt=0, description="New examples between searches for tools to merge (n_d).")
@@ -70,7 +72,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     interval_seconds: float = Field(3, gt=0, description="Time for all of those re-runs together.")
     max_jobs: int = Field(64, gt=0, description="Calls that one process holds at once, running or queued.")
     shared: bool = Field(False, description="Callers are on other computers. `serve --http` sets it.")
-    roots: tuple[Path, ...] | None = Field(
+    roots: Folders | None = Field(
         None, description="The only folders that photos are read from, besides the inbox (`--root`). Unset: any."
     )
     private_urls: bool = Field(False, description="Also fetch photos from loopback and private addresses.")
@@ -84,12 +86,4 @@ class Settings(Networks, frozen=True, extra="forbid"):
 
 
 def load_settings(**flags: Any) -> Settings:
-    given = {name: value for name in Settings.model_fields if (value := os.environ.get(f"TVP_{name.upper()}"))}
-    given |= {name: value for name, value in flags.items() if value is not None}
-    home = Path(given.get("home") or user_data_path("tvp-mcp", appauthor=False)).expanduser().absolute()
-    file = home / "settings.toml"
-    try:
-        stored = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
-    except (ValueError, OSError) as error:
-        raise UserError("bad_input", f"{file} cannot be read as TOML ({error}); correct it.") from None
-    return validate(Settings, {**stored, **given, "home": home}, "the settings")
+    return validate(Settings, given_settings(list(Settings.model_fields), flags), "the settings")

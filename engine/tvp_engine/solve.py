@@ -20,6 +20,7 @@ from tvp_gpu_tools.photo import jpeg
 from tvp_gpu_tools.views import enlarged, with_ticks
 
 MOST_RECALLS = 50
+UNREVIEWED = "A stored program answered, and a detector picked the objects, so check them in the picture."
 
 
 def solve(subject: Subject, question: str, *, fast: bool) -> Result:
@@ -31,7 +32,7 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Result:
         if attempt is None:
             raise UserError("needs_model", "No stored program surely answers this; ask again without effort='fast'.")
         subject.job.services.record_uses(attempt.runs[0].trace)
-        unreviewed = Review.model_construct(answer=attempt.runs[0].value, rests_on="measurement")
+        unreviewed = Review.model_construct(answer=attempt.runs[0].value, rests_on="measurement", reason=UNREVIEWED)
         result = answer(attempt, unreviewed, attempt.runs[0])
         return result | {"reviewed": False, "summary": f"{result['summary'][:-1]}, unreviewed."}
     if attempt is None:

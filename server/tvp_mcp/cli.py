@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from importlib import import_module
 from typing import Any
 
 
@@ -72,9 +73,7 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--by", nargs="+", default=[], metavar="COLUMN", help="break the results down by these")
     evaluate.add_argument("--predictions", metavar="FILE", help="also score another system's id and prediction rows")
     for sub in (ask, evaluate):
-        sub.add_argument(
-            "--effort", choices=["normal", "fast"], default="normal", help="fast: only a stored program, no model"
-        )
+        sub.add_argument("--effort", choices=["normal", "fast"], help="fast: only a stored program, no model")
 
     library = commands.add_parser("library", help="Look at or change the library.")
     actions = library.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -100,11 +99,24 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def main() -> None:
-    arguments = parser().parse_args()
-    from tvp_mcp.commands import execute
+def execute(options: argparse.Namespace) -> int:
+    from tvp_gpu_tools.errors import UserError
+    from tvp_mcp import terminal
 
     try:
-        sys.exit(execute(arguments))
+        module = "listing" if getattr(options, "action", None) == "list" else "commands"
+        if (result := import_module(f"tvp_mcp.{module}").run(options)) is None:
+            return 0
+    except UserError as error:
+        result = error.as_result()
+    except OSError as error:
+        result = UserError("library_error", f"A file could not be read or written ({error}).").as_result()
+    terminal.show(result, as_json=getattr(options, "json", False), with_prompt=options.command != "ask")
+    return {"done": 0, "needs_reply": 3}.get(result["status"], 1)
+
+
+def main() -> None:
+    try:
+        sys.exit(execute(parser().parse_args()))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -13,22 +13,18 @@ from tvp_gpu_tools.errors import UserError
 from tvp_mcp import terminal
 
 
-def execute(options: Namespace) -> int:
-    try:
-        flags = {name: getattr(options, name, None) for name in ("home", "model", "frozen", "ray")}
-        settings = load_settings(**flags, roots=getattr(options, "root", None))
-        if options.command in ("serve", "ui"):
-            from tvp_mcp.server import serve
+def run(options: Namespace) -> dict[str, Any] | None:
+    flags = {name: getattr(options, name, None) for name in ("home", "model", "frozen", "ray")}
+    settings = load_settings(**flags, roots=getattr(options, "root", None))
+    if options.command in ("serve", "ui"):
+        from tvp_mcp.server import serve
 
-            serve(settings, options)
-            return 0
-        result = _result(options, settings)
-        if getattr(options, "picture", None) and result.get("pictures"):
-            result["pictures"][0] = terminal.save_picture(result["pictures"][0], options.picture)
-    except UserError as error:
-        result = error.as_result()
-    terminal.show(result, as_json=getattr(options, "json", False))
-    return {"done": 0, "needs_reply": 3}.get(result["status"], 1)
+        serve(settings, options)
+        return None
+    result = _result(options, settings)
+    if getattr(options, "picture", None) and result.get("pictures"):
+        result["pictures"][0] = terminal.save_picture(result["pictures"][0], options.picture)
+    return result
 
 
 def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
@@ -66,7 +62,13 @@ def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
             return batch.run(engine, *_call(options, settings), options)
         if options.command == "relay" and options.text is None:
             return _waiting(engine.requests(), options.request_id)
-        return engine.call(*_call(options, settings), terminal.Progress())
+        (tool, arguments), tell = _call(options, settings), terminal.Progress()
+        # A person at a shell has no model to relay to, so a stored program's answer is better than a request.
+        if options.command == "ask" and not options.effort and settings.model_for("reviewer") == "relay":
+            result = engine.call(tool, arguments | {"effort": "fast"}, tell)
+            if result.get("code") != "needs_model":
+                return result
+        return engine.call(tool, arguments, tell)
 
 
 def _waiting(requests: list[dict[str, Any]], request_id: str | None) -> dict[str, Any]:
@@ -83,7 +85,7 @@ def _tools(settings: Settings) -> list[dict[str, Any]]:
     from tvp_engine.catalog import offers
     from tvp_mcp.manifest import manifest
 
-    return manifest(offers(settings.home, settings.listed_tools))
+    return manifest(offers(settings))
 
 
 def _call(options: Namespace, settings: Settings) -> tuple[str, dict[str, Any]]:
@@ -93,7 +95,7 @@ def _call(options: Namespace, settings: Settings) -> tuple[str, dict[str, Any]]:
         return options.tool, _arguments(options.tool, options.arguments, settings)
     photo = {"image": options.image, "known": _json(options.known, "--known")}
     if options.command == "ask":
-        return "solve_spatial", {**photo, "question": options.question, "effort": options.effort}
+        return "solve_spatial", {**photo, "question": options.question, "effort": options.effort or "normal"}
     return "run_program", {**photo, "program": _read(options.program), "objects": _json(options.objects, "--objects")}
 
 

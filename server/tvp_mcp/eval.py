@@ -7,7 +7,7 @@ from typing import Any
 from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
 from tvp_engine.settings import Settings
-from tvp_engine.starter import STARTER
+from tvp_engine.shelf import STARTER
 from tvp_gpu_tools.perception import Perception
 from tvp_gpu_tools.photo import existing_file
 from tvp_mcp import terminal
@@ -25,7 +25,7 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
         passes=options.passes,
         seed=options.seed,
         concurrency=options.concurrency,
-        effort=options.effort,
+        effort=options.effort or "normal",
         library=library,
     )
     for arm in options.arms if options.arms is not None else [] if predictions else ["default"]:

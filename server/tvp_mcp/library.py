@@ -1,4 +1,4 @@
-"""What `tvp-mcp library` does."""
+"""What `tvp-mcp library` does, apart from listing."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,34 +6,13 @@ from typing import Any
 
 from tvp_engine import corrections, exchange
 from tvp_engine.records import example_record, tool_record
-from tvp_engine.services import EVOLVE, Services
+from tvp_engine.services import Services
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import existing_file
 
 
 def run(services: Services, options: Namespace) -> dict[str, Any]:
     return {"status": "done", **_ACTIONS[options.action](services, options)}
-
-
-def _list(services: Services, options: Namespace) -> dict[str, Any]:
-    tools = [tool_record(services, name) for name in services.tools.names()]
-    tools = [tool for tool in tools if options.all or tool["status"] == "listed"]
-    used, cap, count = services.calls.today(EVOLVE), services.settings.daily_learning_calls, services.examples.count()
-    lines = [
-        f"{tool['name']} ({tool['status']}, {len(tool['examples'])} examples): {tool['description']}" for tool in tools
-    ]
-    lines.append(
-        f"{len(tools)} tools and {count} examples. Learning has used {used} of its {cap} provider calls a day."
-    )
-    verdicts = services.verdicts.all() if options.all else []
-    lines += [f"{each['outcome']}: {each['reason']}" for each in verdicts]
-    return {
-        "summary": "\n".join(lines),
-        "tools": tools,
-        "examples": count,
-        "learning_calls": {"used": used, "daily_cap": cap},
-        "verdicts": verdicts,
-    }
 
 
 def _show(services: Services, options: Namespace) -> dict[str, Any]:
@@ -94,4 +73,4 @@ def _import(services: Services, options: Namespace) -> dict[str, Any]:
     return {"summary": "\n".join(lines), **report}
 
 
-_ACTIONS = {action.__name__[1:]: action for action in (_list, _show, _retire, _rollback, _forget, _export, _import)}
+_ACTIONS = {action.__name__[1:]: action for action in (_show, _retire, _rollback, _forget, _export, _import)}

@@ -20,19 +20,20 @@ class Progress:
             self._last = message
 
 
-def show(result: dict[str, Any], *, as_json: bool) -> None:
+def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> None:
     if as_json:
         print(json.dumps(result, indent=2))
         return
     lines = [result["summary"]]
     if result["status"] == "needs_reply":
-        lines = [
-            result["prompt"],
-            "",
-            "No model is connected, so this step waits for one. Either name one (--model anthropic, with "
-            "ANTHROPIC_API_KEY set), or have a model follow the prompt above and send its reply:",
-            f"  tvp-mcp relay {result['request_id']} REPLY",
+        request = f"tvp-mcp relay {result['request_id']}"
+        lines = [result["prompt"], ""] * with_prompt + [
+            "This needs a language model, and none is connected. Any of these will do:",
+            "  ask in an MCP client, whose own model then does the work:  tvp-mcp install claude-desktop",
+            "  name a provider, with ANTHROPIC_API_KEY or OPENAI_API_KEY:  --model anthropic, --model openai",
+            f"  have any model follow `{request}`, and send its text:  {request} REPLY",
         ]
+        result = result if with_prompt else {**result, "pictures": []}
     if result.get("reason") and result["answer"] is not None:
         lines.append(result["reason"])
     if "program" in result:

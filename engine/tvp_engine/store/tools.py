@@ -5,8 +5,8 @@ import re
 import time
 from typing import Any
 
-from tvp_engine.catalog import BY_USEFULNESS
 from tvp_engine.learned.definition import Definition, define
+from tvp_engine.shelf import BY_USEFULNESS
 from tvp_engine.store.database import Row, Store
 from tvp_gpu_tools.declare import did_you_mean
 from tvp_gpu_tools.errors import UserError
