@@ -7,7 +7,6 @@ from typing import Any
 import anyio
 from anyio.to_thread import run_sync
 from mcp.server import Server, ServerRequestContext
-from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 
 from tvp_engine.catalog import Offer, offers
@@ -20,14 +19,29 @@ class Watcher:
     def __init__(self, settings: Settings) -> None:
         self.bus = InMemorySubscriptionBus()
         self._settings = settings
-        self._sessions: list[ServerSession] = []
+        self._sessions: set[int] = set()
 
     async def offers(self) -> list[Offer]:
         return await run_sync(offers, self._settings.home, self._settings.listed_tools)
 
-    async def greet(self, context: ServerRequestContext[Any], _: Any) -> None:
-        """Clients from before 2026-07-28 say `initialized`, and are told one by one. Later ones listen on the bus."""
-        self._sessions.append(context.session)
+    async def keep_told(self, context: ServerRequestContext[Any], _: Any) -> None:
+        """Pass the bus's news on to a client from before 2026-07-28, which says `initialized` and cannot listen.
+
+        The session's end cancels this, so nothing outlives a session, and a stalled one holds up no other.
+        """
+        if (session := id(context.session.client_params)) in self._sessions:
+            return
+        changed = anyio.Event()
+        unsubscribe = self.bus.subscribe(lambda _: changed.set())
+        self._sessions.add(session)
+        try:
+            while True:
+                await changed.wait()
+                changed = anyio.Event()
+                await context.session.send_tool_list_changed()
+        finally:
+            self._sessions.remove(session)
+            unsubscribe()
 
     @asynccontextmanager
     async def running(self, _: Server[Any]) -> AsyncIterator[None]:
@@ -42,8 +56,3 @@ class Watcher:
             if (now := set(await self.offers())) != told:
                 told = now
                 await self.bus.publish(ToolsListChanged())
-                for session in list(self._sessions):
-                    try:
-                        await session.send_tool_list_changed()
-                    except (anyio.BrokenResourceError, anyio.ClosedResourceError):
-                        self._sessions.remove(session)

@@ -1,13 +1,10 @@
 """The MCP server."""
 
-import base64
 import json
-import threading
-import time
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import closing
 from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -19,45 +16,19 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.errors import UserError
-from tvp_mcp import resources
+from tvp_mcp import pictures, resources
+from tvp_mcp.lazy_engine import LazyEngine
 from tvp_mcp.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.reload import Watcher
+from tvp_mcp.waiting import result_of
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
 
-POLL_S = 0.25
-HEARTBEAT_S = 5
-PICTURE_BYTES = 600_000
-"""What leaves a whole result under 1 MB, after base64 and its text."""
+SHARED = """\
+This server cannot read the person's files. They drop a photo on its web page, then find_photos gives its path.
 
-
-class LazyEngine:
-    """Built at the first call, so that listing tools imports no numpy. Learning starts with it."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._engine: Engine | None = None
-        self._lock = threading.Lock()
-        self._closed = threading.Event()
-
-    def __call__(self) -> "Engine":
-        with self._lock:
-            if self._engine is None:
-                from tvp_engine.engine import Engine
-                from tvp_engine.learner import learn_in_background
-                from tvp_engine.services import Services
-
-                self._engine = Engine(Services(self._settings))
-                if not self._settings.frozen:
-                    threading.Thread(target=learn_in_background, args=(self._engine, self._closed), daemon=True).start()
-            return self._engine
-
-    def close(self) -> None:
-        self._closed.set()
-        if self._engine:
-            self._engine.services.close()
+"""
 
 
 class _Server(Server[Any]):
@@ -85,16 +56,19 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
         )
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            result = await _result(await run_sync(engine), context, call)
-        except UserError as error:
-            result = error.as_result()
-        return _present(result)
+        result = await result_of(
+            engine,
+            call.name,
+            call.arguments or {},
+            settings.wait_s,
+            lambda seconds, message: context.session.report_progress(seconds, message=message),
+        )
+        return await run_sync(_present, result, settings)
 
     server = _Server(
         "tvp-mcp",
         version=version("tvp-mcp"),
-        instructions=INSTRUCTIONS,
+        instructions=SHARED * settings.shared + INSTRUCTIONS,
         lifespan=watcher.running,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -103,52 +77,36 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
         on_read_resource=read_resource,
         on_subscriptions_listen=ListenHandler(watcher.bus),
     )
-    server.add_notification_handler("notifications/initialized", types.NotificationParams, watcher.greet)
+    server.add_notification_handler("notifications/initialized", types.NotificationParams, watcher.keep_told)
     return server
 
 
-async def _result(
-    engine: "Engine", context: ServerRequestContext[Any], call: types.CallToolRequestParams
-) -> dict[str, Any]:
-    started = time.monotonic()
-    job_id = await run_sync(engine.begin, call.name, call.arguments or {})
-    if not isinstance(job_id, str):
-        return job_id
-    told, told_at = "", started
-    try:
-        while (result := await run_sync(engine.wait, job_id, POLL_S))["status"] == "running":
-            if (now := time.monotonic()) - started > engine.services.settings.wait_s:
-                break
-            if result["progress"] != told or now - told_at > HEARTBEAT_S:
-                told, told_at = result["progress"], now
-                await context.session.report_progress(now - started, message=told)
-    except anyio.get_cancelled_exc_class():
-        engine.cancel(job_id)
-        raise
-    return result
-
-
-def _present(result: dict[str, Any]) -> types.CallToolResult:
+def _present(result: dict[str, Any], settings: Settings) -> types.CallToolResult:
     """Some clients read only the text and some only the structured content, so each holds the whole result."""
-    content: list[types.ContentBlock] = [types.TextContent(text=json.dumps(result, ensure_ascii=False))]
-    room = PICTURE_BYTES
-    for path in map(Path, result.get("pictures", [])):
-        if path.exists() and (room := room - path.stat().st_size) >= 0:
-            content.append(
-                types.ImageContent(data=base64.b64encode(path.read_bytes()).decode(), mime_type="image/jpeg")
-            )
-    return types.CallToolResult(content=content, structured_content=result, is_error=result["status"] == "error")
+    images = pictures.attachments(result)
+    if settings.shared:
+        result = pictures.by_address(result)
+    return types.CallToolResult(
+        content=[types.TextContent(text=json.dumps(result, ensure_ascii=False)), *images],
+        structured_content=result,
+        is_error=result["status"] == "error",
+    )
 
 
 def serve(settings: Settings, options: Namespace) -> None:
-    engine = LazyEngine(settings)
-    server = create_server(settings, engine)
+    over_http = options.command == "ui" or options.http
+    if over_http:
+        settings = settings.model_copy(update={"shared": True, "roots": settings.roots or ()})
+    with closing(LazyEngine(settings)) as engine:
+        server = create_server(settings, engine)
+        if over_http:
+            from tvp_mcp.web.listen import listen
 
-    async def run() -> None:
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+            listen(settings, engine, server, options)
+        else:
+            anyio.run(_on_stdio, server)
 
-    try:
-        anyio.run(run)
-    finally:
-        engine.close()
+
+async def _on_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())

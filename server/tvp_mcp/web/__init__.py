@@ -1,0 +1,1 @@
+"""Serving over HTTP: MCP, photo uploads and the page, behind one guard."""

@@ -1,0 +1,75 @@
+"""Running the HTTP server, for `tvp-mcp serve --http` and `tvp-mcp ui`."""
+
+import html
+import ipaddress
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import uvicorn
+from mcp.server import Server
+from starlette.types import ASGIApp
+
+from tvp_engine.settings import Settings
+from tvp_gpu_tools.errors import UserError
+from tvp_mcp.web.access import TICKET_S, Access, load_token, write_private
+from tvp_mcp.web.app import create_app
+
+if TYPE_CHECKING:
+    from tvp_engine.engine import Engine
+
+GRACE_S = 1
+
+
+def listen(settings: Settings, engine: Callable[[], "Engine"], server: Server[Any], options: Namespace) -> None:
+    token, source = load_token(settings.home)
+    access = Access(token)
+    app = create_app(settings, engine, server, access, [options.host, *(options.allow_host or [])])
+    with bound(options.host, options.port) as listener:
+        address = ipaddress.ip_address(listener.getsockname()[0])
+        host = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+        url = f"http://{host}:{listener.getsockname()[1]}"
+        if options.command == "ui":
+            link = f"{url}/#ticket={access.issue_ticket()}"
+            print(f"The page is at {link} (this link signs in once, within {TICKET_S // 60} minutes)")
+            if not options.no_browser:
+                _open_in_browser(link, settings.home)
+        else:
+            print(f"The page is at {url}/")
+        print(f"MCP is at {url}/mcp\nThe token is in {source}")
+        if not address.is_loopback:
+            print("Other computers can connect. Plain HTTP hides nothing, so use a trusted network or a TLS proxy.")
+        print("Press Ctrl+C to stop.", flush=True)
+        # Uvicorn raises the signal again once it has stopped, which would skip closing the engine.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        runner(app).run([listener])
+
+
+def runner(app: ASGIApp) -> uvicorn.Server:
+    config = uvicorn.Config(app, lifespan="on", ws="none", log_level="warning", timeout_graceful_shutdown=GRACE_S)
+    return uvicorn.Server(config)
+
+
+def bound(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise UserError(
+            "bad_input", f"Port {port} of {host} cannot be used ({error}); give another --port or --host."
+        ) from None
+    # asyncio does this only for sockets that it made. Without it, each reply waits some 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _open_in_browser(link: str, home: Path) -> None:
+    """By way of a private file, since every user of a computer can read a browser's command line."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_private(file := home / "open.html", f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">')
+    threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()

@@ -1,0 +1,94 @@
+"""What the page asks for. Starlette runs the plain functions here in threads."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anyio.to_thread import run_sync
+from pydantic import ValidationError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from tvp_engine.settings import Settings
+from tvp_gpu_tools.arguments import Known, Strict
+from tvp_gpu_tools.errors import UserError
+from tvp_mcp import pictures
+from tvp_mcp.waiting import result_of
+from tvp_mcp.web import uploads
+
+if TYPE_CHECKING:
+    from tvp_engine.engine import Engine
+
+RECENT_PHOTOS = 12
+SHOWN_EXAMPLES = 12
+THUMBNAIL_PX = 160
+WAIT_S = 0.5
+"""The page asks again and again, and so shows a job's progress."""
+
+
+class Call(Strict):
+    name: str
+    arguments: dict[str, Any]
+
+
+class PageApi:
+    def __init__(self, settings: Settings, engine: Callable[[], "Engine"]) -> None:
+        self._settings = settings
+        self._engine = engine
+
+    def about(self, _: Request) -> Response:
+        settings = self._settings
+        has_model = "relay" not in (settings.model_for("writer"), settings.model_for("reviewer"))
+        model = settings.model_for("writer") if has_model else None
+        return JSONResponse({"model": model, "frozen": settings.frozen, "most_bytes": uploads.MOST_BYTES})
+
+    async def call(self, request: Request) -> Response:
+        try:
+            call = Call.model_validate_json(await request.body())
+        except ValidationError:
+            raise UserError("bad_input", "This is no call; send JSON with a tool's name and arguments.") from None
+        return JSONResponse(pictures.by_address(await result_of(self._engine, call.name, call.arguments, WAIT_S)))
+
+    def picture(self, request: Request) -> Response:
+        return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")
+
+    async def upload(self, request: Request) -> Response:
+        path = await uploads.receive((await run_sync(self._engine)).services, request, request.path_params["name"])
+        return JSONResponse({"status": "done", "image": str(path), "name": path.name}, 201)
+
+    def photos(self, _: Request) -> Response:
+        return JSONResponse([path.name for path in uploads.newest(self._settings.inbox, RECENT_PHOTOS)])
+
+    def photo(self, request: Request) -> Response:
+        """The page works in the pixels of the working copy, as a pinned reference does."""
+        services, path = self._engine().services, self._in_inbox(request)
+        photo = services.studio.photo(str(path))
+        reference = services.photos.with_pinned(photo.digest, Known()).reference
+        return JSONResponse(
+            {"image": str(path), "size": photo.size, "reference": reference.model_dump() if reference else None}
+        )
+
+    def preview(self, request: Request) -> Response:
+        """The working copy: any browser can show it, and it has no metadata."""
+        from tvp_gpu_tools.photo import jpeg
+
+        pixels = self._engine().services.studio.photo(str(self._in_inbox(request))).pixels
+        step = max(1, min(pixels.shape[:2]) // THUMBNAIL_PX) if "small" in request.query_params else 1
+        return Response(jpeg(pixels[::step, ::step]), media_type="image/jpeg")
+
+    def tools(self, _: Request) -> Response:
+        from tvp_engine.records import tool_record
+
+        services = self._engine().services
+        return JSONResponse([tool_record(services, name) for name in reversed(services.tools.names())])
+
+    def evidence(self, request: Request) -> Response:
+        examples = self._engine().services.examples.calling(request.path_params["name"])[-SHOWN_EXAMPLES:]
+        shown = {"id", "question", "program", "rating", "answer", "expected"}
+        return JSONResponse([example.model_dump(mode="json", include=shown) for example in examples])
+
+    def _in_inbox(self, request: Request) -> Path:
+        name = request.path_params["name"]
+        if (path := self._settings.inbox / name).name != name:
+            raise UserError("not_found", "There is no such photo in the inbox; drop it on the page again.")
+        return Path(path)

@@ -1,0 +1,63 @@
+"""Photos sent over HTTP. They land in the inbox byte for byte, since their EXIF gives the focal length."""
+
+import hashlib
+import re
+import uuid
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.to_thread import run_sync
+from starlette.requests import Request
+
+from tvp_gpu_tools.errors import UserError
+
+if TYPE_CHECKING:
+    from tvp_engine.services import Services
+
+MOST_BYTES = 200 * 10**6
+SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp", ".tif", ".tiff", ".gif", ".bmp")
+TOO_BIG = f"The photo is over {MOST_BYTES // 10**6} MB; save a smaller copy."
+
+
+async def receive(services: "Services", request: Request, name: str) -> Path:
+    """The same photo under the same name lands on the same file, and another never does."""
+    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
+        raise UserError("limit", TOO_BIG)
+    inbox, content, size = services.settings.inbox, hashlib.sha256(), 0
+    inbox.mkdir(mode=0o700, exist_ok=True)
+    partial = inbox / f"{uuid.uuid4().hex}.partial"
+    try:
+        async with await anyio.open_file(partial, "xb") as file:
+            async for chunk in request.stream():
+                if (size := size + len(chunk)) > MOST_BYTES:
+                    raise UserError("limit", TOO_BIG)
+                content.update(chunk)
+                await file.write(chunk)
+        path = inbox / _safe_name(name, content.hexdigest()[:12])
+        is_new = not path.exists()
+        if is_new:
+            partial.replace(path)
+        path.touch()
+    except OSError as error:
+        raise UserError("library_error", f"The photo cannot be saved ({error.strerror}); check the disk.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+    try:
+        await run_sync(services.studio.photo, str(path))
+    except UserError as error:
+        if is_new:
+            path.unlink(missing_ok=True)
+        raise UserError(error.code, error.message.replace(str(path), name[:80] or "The file")) from None
+    return path
+
+
+def newest(inbox: Path, most: int) -> list[Path]:
+    photos = [path for path in inbox.glob("*") if path.suffix.lower() in SUFFIXES and path.is_file()]
+    return sorted(photos, key=lambda path: path.stat().st_mtime, reverse=True)[:most]
+
+
+def _safe_name(name: str, mark: str) -> str:
+    given = PureWindowsPath(name)  # Which takes either kind of slash for a separator.
+    stem = "-".join(re.findall(r"\w+", given.stem))[:50] or "photo"
+    return f"{stem}-{mark}{suffix if (suffix := given.suffix.lower()) in SUFFIXES else '.jpg'}"
