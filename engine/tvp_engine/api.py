@@ -24,12 +24,17 @@ ReplyText = Annotated[
     StringConstraints(min_length=1, max_length=300_000),
     BeforeValidator(lambda text: text if isinstance(text, str) else json.dumps(text)),
 ]
+OWNERS_WORK = {
+    "status": "done",
+    "answer": "nothing",
+    "summary": "On a shared server, learning is left to its owner, so there is nothing to do.",
+}
 
 
 class PhotoArguments(Strict):
     """What every tool that works on a photo takes."""
 
-    image: str = Field(min_length=1, description="Path of the photo file.")
+    image: str = Field(min_length=1, description="The photo's path or URL.")
     image_size: list[Annotated[int, Field(gt=0)]] | None = Field(
         None, min_length=2, max_length=2, description="[width, height] that your pixels refer to, if not the photo's."
     )
@@ -73,7 +78,7 @@ def reply(engine: "Engine", request_id: str, text: ReplyText) -> str:
 
 def get_result(engine: "Engine", job_id: str) -> str:
     """Wait for a job whose status was `running`, or fetch a job's result again."""
-    return job_id
+    return engine.visible_job(job_id).id
 
 
 def evolve_library(engine: "Engine") -> "str | Result":
@@ -81,11 +86,20 @@ def evolve_library(engine: "Engine") -> "str | Result":
     answered. Gives a `needs_reply` step, or says that there is nothing to learn."""
     from tvp_engine.learner import step_job
 
+    if engine.services.settings.shared:
+        return OWNERS_WORK
     return step_job(engine.services) or {
         "status": "done",
         "answer": "nothing",
         "summary": "There is nothing to learn now.",
     }
+
+
+def find_photos(engine: "Engine", name: Annotated[str, Field(description="Part of a file name.")] = "") -> "Result":
+    """List the newest photos in the inbox, Downloads and Desktop, when you have no path."""
+    from tvp_engine.intake.newest import newest_photos
+
+    return newest_photos(engine.services, name)
 
 
 def find_tools(
@@ -118,7 +132,7 @@ def rate_answer(
     built on it are verified again."""
     from tvp_engine.corrections import rate
 
-    return rate(engine.services, job_id, correct=correct, correction=correction)
+    return rate(engine.services, engine.visible_job(job_id).id, correct=correct, correction=correction)
 
 
 def _declared(*functions: Callable[..., Any]) -> dict[str, Tool]:
@@ -127,6 +141,6 @@ def _declared(*functions: Callable[..., Any]) -> dict[str, Tool]:
 
 PHOTO_TOOLS = _declared(solve_spatial, run_program) | BASE_TOOLS
 """Each call of one of these is a job."""
-ENGINE_TOOLS = _declared(reply, get_result, evolve_library, find_tools, call_tool, rate_answer)
+ENGINE_TOOLS = _declared(reply, get_result, evolve_library, find_photos, find_tools, call_tool, rate_answer)
 """These give a result, or the id of a job to wait for."""
 ALL_TOOLS = PHOTO_TOOLS | ENGINE_TOOLS

@@ -10,14 +10,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tvp_engine import results
-from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
 from tvp_engine.catalog import Offer
 from tvp_engine.evolve import Step, evolve
+from tvp_engine.intake.sources import with_files
 from tvp_engine.job import Job, Parked
 from tvp_engine.models.provider import Completion
 from tvp_engine.prompts.replies import SCHEMAS, parse
 from tvp_engine.services import EVOLVE, Services
-from tvp_engine.store.jobs import JobRow, Result
+from tvp_engine.store.jobs import JobRow, Result, no_such_job
 from tvp_engine.subject import Subject
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.base_tools import BASE_TOOLS
@@ -74,7 +75,7 @@ class Engine:
                     "not_found", f"There is no tool '{name[:60]}'{did_you_mean(name, [*ALL_TOOLS, *learned])}."
                 )
             self.offer(name)
-        return self.services.jobs.add(name, arguments)
+        return self.services.jobs.add(name, with_files(self.services, arguments))
 
     def offer(self, name: str) -> Offer:
         row = self.services.tools.get(name)
@@ -92,13 +93,20 @@ class Engine:
             if row.result is None:
                 summary = f"Still working ({running.message}); call get_result with this job_id."
                 return {"status": "running", "job_id": job_id, "summary": summary, "progress": running.message}
-        return EXPIRED.as_result() if self._has_expired(row) else row.result
+        if self._has_expired(row):
+            return EXPIRED.as_result()
+        return OWNERS_WORK if row.status == "needs_reply" and self._is_hidden(row.id) else row.result
+
+    def visible_job(self, job_id: str) -> JobRow:
+        if self._is_hidden(job_id):
+            raise no_such_job(job_id)
+        return self.services.jobs.get(job_id)
 
     def reply(self, request_id: str, text: str) -> str:
         """Answer a parked request, and give its job's id. A refused reply leaves the request open."""
         services = self.services
         with services.store.transaction():
-            if (call := services.calls.get(request_id)) is None:
+            if (call := services.calls.get(request_id)) is None or self._is_hidden(call["job_id"]):
                 raise UserError(
                     "not_found",
                     f"There is no request '{request_id[:40]}'; give the request_id of a needs_reply result.",
@@ -114,12 +122,17 @@ class Engine:
 
     def requests(self) -> list[Result]:
         """The requests that are waiting for a reply, oldest first."""
-        return self.services.jobs.parked(time.time() - self.services.settings.request_expiry_s)
+        parked = self.services.jobs.parked(time.time() - self.services.settings.request_expiry_s)
+        return [request for request in parked if not self._is_hidden(request["job_id"])]
 
     def cancel(self, job_id: str) -> None:
         if running := self._running.get(job_id):
             running.cancelled = True
         self.services.jobs.settle(job_id, CANCELLED.as_result())
+
+    def _is_hidden(self, job_id: str) -> bool:
+        """Learning shows everyone's stored questions, and its replies become everyone's tools."""
+        return self.services.settings.shared and self.services.jobs.get(job_id).tool == EVOLVE
 
     def _has_expired(self, row: JobRow) -> bool:
         return row.status == "needs_reply" and time.time() - row.updated > self.services.settings.request_expiry_s
@@ -185,7 +198,7 @@ class Engine:
         settings = self.services.settings
         if (
             settings.model_for("abstractor") == "relay"
-            and not settings.frozen
+            and not (settings.frozen or settings.shared)
             and self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s)
         ):
             result["to_learn"] = "There is something to learn; once the person has their answer, call evolve_library."

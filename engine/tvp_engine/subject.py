@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvp_engine.api import PhotoArguments
+from tvp_engine.intake.folders import Folders
 from tvp_engine.job import Job
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Text
@@ -14,7 +15,7 @@ from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.declare import validate
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.photo import Photo, existing_file, jpeg
+from tvp_gpu_tools.photo import Photo, jpeg
 from tvp_gpu_tools.studio import frame_for
 from tvp_gpu_tools.views import annotated
 
@@ -32,17 +33,19 @@ class Subject:
     @staticmethod
     def open(job: Job, arguments: dict[str, Any]) -> "Subject":
         services, given = job.services, validate(PhotoArguments, arguments | {"known": None}, "the arguments")
+        folders = Folders(services.settings)
         stored = "photo" in job.pinned and services.photos.load(PhotoFacts(**job.pinned["photo"]))
-        photo = stored or services.studio.photo(given.image)
+        photo = stored or services.studio.photo(str(folders.file(given.image, "a photo")))
         if job.pin("photo", lambda: PhotoFacts.of(photo).model_dump())["digest"] != photo.digest:
             raise UserError("bad_image", "The photo changed while this was being worked on; ask again.")
         frame = frame_for(photo, given.image_size)
 
         def settle_known() -> dict[str, Any]:
             known = validate(Known, arguments.get("known") or {}, "known", frame)
+            known = services.photos.with_pinned(photo.digest, known)
             if known.depth_file:
-                known = known.model_copy(update={"depth_file": str(existing_file(known.depth_file, "a depth map"))})
-            return services.photos.with_pinned(photo.digest, known).model_dump(exclude_unset=True)
+                known = known.model_copy(update={"depth_file": str(folders.file(known.depth_file, "a depth map"))})
+            return known.model_dump(exclude_unset=True)
 
         return Subject(job, photo, frame, Known(**job.pin("known", settle_known)))
 

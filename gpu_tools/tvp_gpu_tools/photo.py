@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 from tvp_gpu_tools import exif
 from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.paths import meanings, real_file
 
 pillow_heif.register_heif_opener()
 
@@ -21,7 +22,23 @@ pillow_heif.register_heif_opener()
 WORKING_AREA_PX = 1024 * 768
 WORKING_SIDE_PX = 1536
 MIN_SIDE_PX = 16
+MOST_BYTES = 200 * 10**6
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "GIF", "BMP")
+SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".heic",
+    ".heif",
+    ".hif",
+    ".avif",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".gif",
+    ".bmp",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +60,8 @@ class Photo:
 
 def open_photo(source: str | Path) -> Photo:
     path = existing_file(source, "a photo")
+    if path.stat().st_size > MOST_BYTES:
+        raise too_big(str(path))
     try:
         with Image.open(path, formats=FORMATS) as image:
             return _working_copy(image)
@@ -58,15 +77,15 @@ def open_photo(source: str | Path) -> Photo:
 
 
 def existing_file(source: str | Path, what: str) -> Path:
-    try:
-        path = Path(source).expanduser().resolve()
-        if path.is_file():
-            return path
-    except (OSError, ValueError, RuntimeError):
-        pass
+    if path := next(filter(None, map(real_file, meanings(str(source)))), None):
+        return path
     raise UserError(
         "not_found", f"There is no file at '{str(source)[:300]}'; give the full path of {what} on this computer."
     )
+
+
+def too_big(name: str) -> UserError:
+    return UserError("limit", f"{name} is larger than {MOST_BYTES // 10**6} MB; save a smaller copy, such as a JPEG.")
 
 
 def jpeg(pixels: Pixels) -> bytes:

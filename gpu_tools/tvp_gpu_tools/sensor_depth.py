@@ -15,9 +15,9 @@ LEAST_VALID = 0.02
 def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     """At the photo's working size, with 0 where the sensor saw nothing. Integers are millimetres, floats metres."""
     try:
-        raw = np.squeeze(
-            np.load(path) if path.suffix.lower() == ".npy" else np.asarray(Image.open(path, formats=["PNG"]))
-        )
+        with path.open("rb") as file:  # One that came as a URL has no suffix.
+            is_npy = file.read(6) == np.lib.format.MAGIC_PREFIX
+        raw = np.squeeze(np.load(path) if is_npy else np.asarray(Image.open(path, formats=["PNG"])))
     except (OSError, ValueError, EOFError, Image.DecompressionBombError):
         raw = np.zeros(0)
     if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2:

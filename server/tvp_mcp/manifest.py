@@ -13,8 +13,9 @@ from tvp_gpu_tools.declare import Tool
 INSTRUCTIONS = """\
 Measures the real 3D world in a photo: how tall, how far, how big a gap, will it fit, how many.
 
-For any such question call solve_spatial with the photo's file path and the question. A picture pasted into the chat \
-cannot reach these tools, so ask for its path.
+For any such question call solve_spatial with the photo's path or URL and the question. A picture pasted into the \
+chat, or saved in your own sandbox, cannot reach these tools: call find_photos, which lists the newest in the person's \
+folders and names the inbox folder that they can save it in.
 
 Act on each result's status:
 - needs_reply: a step for you, the model, not for the person. Follow its prompt, look at its pictures, and send your \

@@ -1,14 +1,11 @@
 """From a model's name to its provider. An SDK is imported only when it is named."""
 
-import threading
-import time
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
+from tvp_engine.deadline import within
 from tvp_engine.models.local import Local
 from tvp_engine.models.provider import Completion, Prompt, Provider, Relay
 from tvp_engine.settings import Settings
-from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.worker_process import WorkerProcess
 
@@ -34,21 +31,7 @@ class _WithDeadline:
     seconds: float
 
     def complete(self, prompt: Prompt) -> Completion | None:
-        future: Future[Completion | None] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(self.provider.complete(prompt))
-            except Exception as error:
-                future.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        deadline = time.monotonic() + self.seconds
-        while not wait([future], 0.2).done:
-            progress.report("Waiting for the model")
-            if time.monotonic() > deadline:
-                raise UserError(
-                    "provider_error",
-                    f"The model gave no reply in {self.seconds:g} s; try again, or raise TVP_MODEL_TIMEOUT_S.",
-                )
-        return future.result()
+        too_late = UserError(
+            "provider_error", f"The model gave no reply in {self.seconds:g} s; try again, or raise TVP_MODEL_TIMEOUT_S."
+        )
+        return within(self.seconds, lambda: self.provider.complete(prompt), "Waiting for the model", too_late)

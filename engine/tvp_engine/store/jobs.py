@@ -24,6 +24,10 @@ class JobRow:
     updated: float
 
 
+def no_such_job(job_id: str) -> UserError:
+    return UserError("not_found", f"There is no job '{job_id[:40]}'; give a recent result's job_id, or ask again.")
+
+
 class Jobs:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -62,9 +66,7 @@ class Jobs:
     def get(self, job_id: str) -> JobRow:
         row = self._store.row("SELECT * FROM jobs WHERE id = ?", job_id)
         if row is None:
-            raise UserError(
-                "not_found", f"There is no job '{job_id[:40]}'; give a recent result's job_id, or ask again."
-            )
+            raise no_such_job(job_id)
         return JobRow(**row | {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")})
 
     def pin(self, job_id: str, pinned: dict[str, Any]) -> None:

@@ -1,0 +1,68 @@
+"""From what a caller gave as a photo or a depth map to a file, before anything is written to the database."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from tvp_engine.intake.folders import Folders
+from tvp_engine.services import Services
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.paths import unwrapped
+from tvp_gpu_tools.photo import MOST_BYTES, too_big
+
+URL_STARTS = ("data:", "http://", "https://")
+
+
+def with_files(services: Services, arguments: dict[str, Any]) -> dict[str, Any]:
+    """What is not text is left for validation to refuse."""
+    arguments = dict(arguments)
+    if isinstance(image := arguments.get("image"), str) and image:
+        arguments["image"] = str(photo_file(services, image))
+    known = arguments.get("known")
+    if isinstance(known, dict) and isinstance(depth := known.get("depth_file"), str) and depth:
+        arguments["known"] = known | {"depth_file": str(_file(services, depth, "a depth map"))}
+    return arguments
+
+
+def photo_file(services: Services, source: str) -> Path:
+    path = _file(services, source, "a photo")
+    if _is_url(source):
+        try:
+            services.studio.photo(str(path))
+        except UserError as error:
+            path.unlink(missing_ok=True)
+            raise UserError(error.code, error.message.replace(str(path), "What the URL gave")) from None
+    return path
+
+
+def _is_url(source: str) -> bool:
+    return unwrapped(source[:20]).lower().startswith(URL_STARTS)
+
+
+def _file(services: Services, source: str, what: str) -> Path:
+    if not _is_url(source):
+        return Folders(services.settings).file(source, what)
+    if "data:" in source[:8].lower():
+        content = _decoded(source)
+    else:
+        from tvp_engine.intake.web import fetch
+
+        content = fetch(unwrapped(source), private=services.settings.private_urls)
+    path = Folders(services.settings).received.resolve() / hashlib.sha256(content).hexdigest()[:32]
+    write_whole(path, content)
+    return path
+
+
+def _decoded(url: str) -> bytes:
+    if len(url) > MOST_BYTES * 4 / 3 + 100:
+        raise too_big("The data URL")
+    header, _, payload = url.partition(",")
+    content = unquote_to_bytes(payload)
+    try:
+        # Either alphabet, with or without padding and line breaks.
+        return base64.urlsafe_b64decode(content + b"==") if header.lower().endswith("base64") else content
+    except ValueError:
+        raise UserError("bad_image", "The data URL is cut short or damaged; give the photo's path instead.") from None
