@@ -39,5 +39,5 @@ def read(services: "Services", uri: str) -> types.TextResourceContents | types.B
             raise UserError("not_found", "There is no such resource; give tvp://tools/NAME or tvp://examples/ID.")
         record = tool_record(services, name) if kind == "tools" else example_record(services, int(name))
     except UserError as error:
-        raise MCPError(types.INVALID_PARAMS, error.message) from None
+        raise MCPError(types.INVALID_PARAMS, error.message, {"uri": uri}) from None
     return types.TextResourceContents(uri=uri, mime_type="application/json", text=json.dumps(record))

@@ -96,7 +96,7 @@ def _present(result: dict[str, Any], settings: Settings) -> types.CallToolResult
 def serve(settings: Settings, options: Namespace) -> None:
     over_http = options.command == "ui" or options.http
     if over_http:
-        settings = settings.model_copy(update={"shared": True, "roots": settings.roots or ()})
+        settings = shared(settings)
     with closing(LazyEngine(settings)) as engine:
         server = create_server(settings, engine)
         if over_http:
@@ -105,6 +105,11 @@ def serve(settings: Settings, options: Namespace) -> None:
             listen(settings, engine, server, options)
         else:
             anyio.run(_on_stdio, server)
+
+
+def shared(settings: Settings) -> Settings:
+    """Callers over HTTP may read only the inbox and the folders that were named."""
+    return settings.model_copy(update={"shared": True, "roots": settings.roots or ()})
 
 
 async def _on_stdio(server: Server[Any]) -> None:

@@ -1,4 +1,4 @@
-"""What the page asks for. Starlette runs the plain functions here in threads."""
+"""What the page asks for. Starlette runs the plain functions in threads. Whatever needs numpy is imported on use."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +14,6 @@ from tvp_gpu_tools.arguments import Known, Strict
 from tvp_gpu_tools.errors import UserError
 from tvp_mcp import pictures
 from tvp_mcp.waiting import result_of
-from tvp_mcp.web import uploads
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
@@ -37,10 +36,12 @@ class PageApi:
         self._engine = engine
 
     def about(self, _: Request) -> Response:
+        from tvp_gpu_tools.photo import MOST_BYTES
+
         settings = self._settings
         has_model = "relay" not in (settings.model_for("writer"), settings.model_for("reviewer"))
         model = settings.model_for("writer") if has_model else None
-        return JSONResponse({"model": model, "frozen": settings.frozen, "most_bytes": uploads.MOST_BYTES})
+        return JSONResponse({"model": model, "frozen": settings.frozen, "most_bytes": MOST_BYTES})
 
     async def call(self, request: Request) -> Response:
         try:
@@ -53,11 +54,18 @@ class PageApi:
         return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")
 
     async def upload(self, request: Request) -> Response:
-        path = await uploads.receive((await run_sync(self._engine)).services, request, request.path_params["name"])
+        engine = await run_sync(self._engine)
+        from tvp_mcp.web.uploads import receive
+
+        path = await receive(engine.services, request, request.path_params["name"])
         return JSONResponse({"status": "done", "image": str(path), "name": path.name}, 201)
 
     def photos(self, _: Request) -> Response:
-        return JSONResponse([path.name for path in uploads.newest(self._settings.inbox, RECENT_PHOTOS)])
+        from tvp_engine.intake.folders import Folders
+
+        inbox = self._settings.inbox
+        found = Folders(self._settings).photos_in(inbox) if inbox.exists() else []
+        return JSONResponse([each.path.name for each in sorted(found, key=lambda each: -each.arrived)[:RECENT_PHOTOS]])
 
     def photo(self, request: Request) -> Response:
         """The page works in the pixels of the working copy, as a pinned reference does."""
@@ -88,7 +96,6 @@ class PageApi:
         return JSONResponse([example.model_dump(mode="json", include=shown) for example in examples])
 
     def _in_inbox(self, request: Request) -> Path:
-        name = request.path_params["name"]
-        if (path := self._settings.inbox / name).name != name:
-            raise UserError("not_found", "There is no such photo in the inbox; drop it on the page again.")
-        return Path(path)
+        from tvp_engine.intake.folders import Folders
+
+        return Folders(self._settings).file(str(self._settings.inbox / request.path_params["name"]), "a photo")

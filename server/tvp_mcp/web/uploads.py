@@ -4,26 +4,20 @@ import hashlib
 import re
 import uuid
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
 
 import anyio
 from anyio.to_thread import run_sync
 from starlette.requests import Request
 
+from tvp_engine.services import Services
 from tvp_gpu_tools.errors import UserError
-
-if TYPE_CHECKING:
-    from tvp_engine.services import Services
-
-MOST_BYTES = 200 * 10**6
-SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp", ".tif", ".tiff", ".gif", ".bmp")
-TOO_BIG = f"The photo is over {MOST_BYTES // 10**6} MB; save a smaller copy."
+from tvp_gpu_tools.photo import MOST_BYTES, SUFFIXES, too_big
 
 
-async def receive(services: "Services", request: Request, name: str) -> Path:
+async def receive(services: Services, request: Request, name: str) -> Path:
     """The same photo under the same name lands on the same file, and another never does."""
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
-        raise UserError("limit", TOO_BIG)
+        raise too_big("The photo")
     inbox, content, size = services.settings.inbox, hashlib.sha256(), 0
     inbox.mkdir(mode=0o700, exist_ok=True)
     partial = inbox / f"{uuid.uuid4().hex}.partial"
@@ -31,7 +25,7 @@ async def receive(services: "Services", request: Request, name: str) -> Path:
         async with await anyio.open_file(partial, "xb") as file:
             async for chunk in request.stream():
                 if (size := size + len(chunk)) > MOST_BYTES:
-                    raise UserError("limit", TOO_BIG)
+                    raise too_big("The photo")
                 content.update(chunk)
                 await file.write(chunk)
         path = inbox / _safe_name(name, content.hexdigest()[:12])
@@ -50,11 +44,6 @@ async def receive(services: "Services", request: Request, name: str) -> Path:
             path.unlink(missing_ok=True)
         raise UserError(error.code, error.message.replace(str(path), name[:80] or "The file")) from None
     return path
-
-
-def newest(inbox: Path, most: int) -> list[Path]:
-    photos = [path for path in inbox.glob("*") if path.suffix.lower() in SUFFIXES and path.is_file()]
-    return sorted(photos, key=lambda path: path.stat().st_mtime, reverse=True)[:most]
 
 
 def _safe_name(name: str, mark: str) -> str:
