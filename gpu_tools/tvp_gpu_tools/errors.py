@@ -21,12 +21,15 @@ Code = Literal[
     "withdrawn",
     "worker_error",
 ]
+LONGEST_MESSAGE = 2000
 
 
 class UserError(Exception):
     """One sentence that names the cause and the fix, under a stable code."""
 
     def __init__(self, code: Code, message: str, details: dict[str, Any] | None = None) -> None:
+        if len(message) > LONGEST_MESSAGE:  # It quotes something huge, and the fix is at its end.
+            message = f"{message[:300]}...{message[-300:]}"
         super().__init__(code, message, details)
         self.code = code
         self.message = message

@@ -3,42 +3,36 @@
 import hashlib
 import io
 import math
+import struct
+import threading
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image
 
 from tvp_gpu_tools import exif
 from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.paths import meanings, real_file
-
-pillow_heif.register_heif_opener()
+from tvp_gpu_tools.pixels import upright_srgb
 
 # Small enough that no provider shrinks it again, which would shift the pixels that its model names.
 WORKING_AREA_PX = 1024 * 768
 WORKING_SIDE_PX = 1536
 MIN_SIDE_PX = 16
 MOST_BYTES = 200 * 10**6
+MOST_PIXELS = 250 * 10**6
+LARGE_PIXELS = 16 * 10**6
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "GIF", "BMP")
-SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".heic",
-    ".heif",
-    ".hif",
-    ".avif",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".gif",
-    ".bmp",
-)
+SUFFIXES = ".jpg .jpeg .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()  # noqa: SIM905
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MOST_PIXELS  # Pillow's own limit is below the 200 megapixels of some phones.
+_large_photos = threading.Semaphore(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +58,19 @@ def open_photo(source: str | Path) -> Photo:
         raise too_big(str(path))
     try:
         with Image.open(path, formats=FORMATS) as image:
-            return _working_copy(image)
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            with _large_photos if image.width * image.height > LARGE_PIXELS else nullcontext(), closing(image):
+                return _working_copy(image)
     except Image.DecompressionBombError:
-        megapixels = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise UserError("limit", f"{path} has more than {megapixels} megapixels; save a smaller copy.") from None
+        raise UserError(
+            "limit", f"{path} has more than {MOST_PIXELS // 10**6} megapixels; save a smaller copy."
+        ) from None
+    except MemoryError:
+        raise UserError("limit", f"There is not enough memory to open {path}; save a smaller copy.") from None
     except PermissionError:
         raise UserError("bad_image", f"{path} may not be read; copy it to a folder of your own.") from None
-    except (OSError, ValueError, SyntaxError, EOFError):
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error):
         raise UserError(
             "bad_image", f"{path} is not an image, or is damaged; give a JPEG, PNG, HEIC, AVIF, WebP or TIFF photo."
         ) from None
@@ -106,23 +106,5 @@ def _working_copy(image: Image.Image) -> Photo:
         width, height = height, width
     image.draft(None, size)
     size = round(width * scale), round(height * scale)
-    pixels = np.asarray(_srgb(ImageOps.exif_transpose(image), size))
+    pixels = np.asarray(upright_srgb(image, size))
     return Photo(pixels, (width, height), focal and focal * math.hypot(*size), up)
-
-
-def _srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):  # Converting would clip 16-bit grey, not scale it.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode not in ("RGB", "CMYK"):
-        image = image.convert("RGB")
-    image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
-    if profile:
-        try:
-            srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-        except ImageCms.PyCMSError:
-            pass  # Viewers ignore a profile that does not match the pixels too.
-    return image.convert("RGB")

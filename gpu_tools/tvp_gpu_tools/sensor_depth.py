@@ -8,19 +8,30 @@ from PIL import Image
 
 from tvp_gpu_tools.arrays import Floats
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.photo import MOST_BYTES
 
 LEAST_VALID = 0.02
+MOST_PIXELS = 50 * 10**6
 
 
 def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
     """At the photo's working size, with 0 where the sensor saw nothing. Integers are millimetres, floats metres."""
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError("limit", f"{path} is larger than {MOST_BYTES // 10**6} MB; save a smaller copy.")
     try:
         with path.open("rb") as file:  # One that came as a URL has no suffix.
             is_npy = file.read(6) == np.lib.format.MAGIC_PREFIX
-        raw = np.squeeze(np.load(path) if is_npy else np.asarray(Image.open(path, formats=["PNG"])))
-    except (OSError, ValueError, EOFError, Image.DecompressionBombError):
+        stored = np.load(path, mmap_mode="r") if is_npy else Image.open(path, formats=["PNG"])
+        if np.prod(stored.size) > MOST_PIXELS:
+            raise Image.DecompressionBombError
+        raw = np.squeeze(np.array(stored))
+    except Image.DecompressionBombError:
+        raise UserError(
+            "limit", f"{path} has more than {MOST_PIXELS // 10**6} megapixels; save a smaller copy."
+        ) from None
+    except (OSError, ValueError, EOFError, SyntaxError):
         raw = np.zeros(0)
-    if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2:
+    if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2 or not raw.size:
         raise UserError("bad_input", f"{path} is not a depth map; give a 16-bit PNG in mm or a 2D .npy in metres.")
     if abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) > 0.05:
         raise UserError(

@@ -30,6 +30,11 @@ class Studio:
             self._photos[key] = photo
         return photo
 
+    def clear(self) -> None:
+        with self._lock:
+            self._photos.clear()
+            self._scenes.clear()
+
     def scene(self, photo: Photo, known: Known) -> Scene:
         """`known` is in working pixels."""
         lens = Lens(known.focal_px) if known.focal_px else None
