@@ -13,7 +13,7 @@ REJECTED = {"/v1/messages": {"temperature", "n"}, "/v1/chat/completions": {"n", 
 
 
 class FakeApi(ThreadingHTTPServer):
-    """Plays `script`: a reply's text, an HTTP status, {"stop": reason}, or None to stall."""
+    """Plays `script`: a reply's text, an HTTP status, {"stop": reason}, a raw body, or None to stall."""
 
     daemon_threads = True
 
@@ -47,8 +47,10 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.script.pop(0)
         if step is None:
             return self.server.released.wait()
+        if isinstance(step, bytes):
+            return self._send(200, step)
         if isinstance(step, int):
-            return self._send(step, {"error": {"message": f"failed for {KEY if step == 401 else 'now'}"}})
+            return self._send(step, {"error": {"message": f"failed for {KEY}"}})
         text, stop = (step, None) if isinstance(step, str) else ("", step["stop"])
         if self.path == "/v1/messages":
             usage = {"input_tokens": 100, "cache_read_input_tokens": 900, "output_tokens": 50}
@@ -71,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
         return False
 
     def _send(self, status, body):
-        data = json.dumps(body).encode()
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {
             "Content-Type": "application/json",

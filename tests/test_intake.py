@@ -85,6 +85,15 @@ def test_a_data_url_is_read_and_is_not_stored_in_the_database(engine, image):
     assert len(list((engine.services.settings.home / "received").iterdir())) == 2
 
 
+def test_a_call_under_a_fixed_id_takes_a_url_too_and_is_tried_again_until_done(engine, image):
+    codes = []
+    for source in (data_url(image)[:2002], data_url(image), "nowhere.jpg"):
+        engine.ensure("l1", "loc", {"image": source, "object_prompt": "desk"})
+        codes.append(engine.wait("l1", 30).get("code"))
+    assert codes == ["bad_image", None, None]
+    assert b"base64" not in stored_bytes(engine)
+
+
 def test_roots_hold_against_dots_and_links_and_do_not_tell_what_exists(make_engine, image, tmp_path):
     root, outside = tmp_path / "root", tmp_path / "root-not"
     for folder in (root, outside):

@@ -1,5 +1,7 @@
 import math
+import os
 import struct
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +11,8 @@ from PIL import ExifTags, Image
 from tvp_gpu_tools.calibration import calibrate
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import open_photo
+from tvp_gpu_tools.pixels import UNDO as UNDO_TURNS
+from tvp_gpu_tools.pixels import upright_srgb
 
 UNDO = {
     2: "FLIP_LEFT_RIGHT",
@@ -93,3 +97,75 @@ def test_real_files_of_every_format_open(data):
         for photo in photos.values()
     )
     assert photos["arrow.heic"].accelerometer_up[1] < -0.99
+
+
+def measured(engine, path):
+    calls = [("loc", {"object_prompt": "box"}), ("measure", {"label": "desk"})]
+    return [engine.call(tool, {"image": str(path), **arguments})["answer"] for tool, arguments in calls]
+
+
+def test_every_orientation_and_pixel_format_measures_like_the_plain_photo(engine, room, image, tmp_path):
+    plain, exif = Image.fromarray(room.photo.pixels), Image.Exif()
+    for orientation, turn in UNDO.items():
+        exif[ExifTags.Base.Orientation] = orientation
+        plain.transpose(Image.Transpose[turn]).save(tmp_path / f"{orientation}.png", exif=exif)
+    Image.fromarray(room.photo.pixels[..., 0].astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    plain.convert("RGBA").save(tmp_path / "alpha.png")
+    plain.convert("CMYK").save(tmp_path / "ink.tiff")
+    copies = [path for path in tmp_path.iterdir() if path.is_file()]
+    assert [measured(engine, path) for path in copies] == [measured(engine, image)] * 10
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif"])
+def test_a_turned_phone_photo_opens_upright(room, tmp_path, suffix):
+    exif, small = Image.Exif(), Image.fromarray(room.photo.pixels).resize((160, 120))
+    exif[ExifTags.Base.Orientation] = 6
+    small.transpose(Image.Transpose.ROTATE_90).save(tmp_path / f"a.{suffix}", exif=exif.tobytes())
+    photo = open_photo(tmp_path / f"a.{suffix}")
+    assert photo.full_size == (160, 120)
+    assert np.abs(photo.pixels - np.asarray(small, int)).mean() < 5
+
+
+@pytest.mark.parametrize("orientation", [1, *UNDO])
+def test_strips_give_exactly_what_resizing_the_whole_picture_gives(orientation):
+    stored = Image.fromarray(np.random.default_rng(orientation).integers(0, 256, (601, 833, 4), np.uint8))
+    stored.getexif()[ExifTags.Base.Orientation] = orientation
+    whole = stored.transpose(UNDO_TURNS[orientation][0]) if orientation > 1 else stored
+    whole = Image.alpha_composite(Image.new("RGBA", whole.size, "white"), whole).convert("RGB")
+    size = whole.width // 7, whole.height // 7
+    assert upright_srgb(stored, size).tobytes() == whole.resize(size, Image.LANCZOS, reducing_gap=2).tobytes()
+
+
+@pytest.mark.parametrize("size", [(4000, 3000), (3000, 4000), (800, 600)])
+def test_a_focal_length_from_the_sensors_size_survives_turning_and_resizing(tmp_path, size):
+    exif, tag = Image.Exif(), ExifTags.Base
+    exif.get_ifd(ExifTags.IFD.Exif).update(
+        {tag.FocalLength: 18.0, tag.FocalPlaneXResolution: 4572.0, tag.ExifImageWidth: 4000, tag.ExifImageHeight: 3000}
+    )
+    Image.new("L", size).save(tmp_path / "a.jpg", exif=exif)
+    photo = open_photo(tmp_path / "a.jpg")
+    assert photo.exif_focal_px / max(photo.size) == pytest.approx(18 * 4572 / 25.4 / 4000)
+
+
+def test_a_file_changed_under_the_same_name_and_date_is_a_new_photo(engine, tmp_path):
+    digests = set()
+    for shade in (10, 200):
+        Image.new("L", (64, 64), shade).save(path := tmp_path / "a.bmp")
+        os.utime(path, (0, 0))
+        digests.add(engine.services.studio.photo(str(path)).digest)
+        time.sleep(0.02)
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize("colour", ["white", "black", (200, 30, 30, 0)])
+def test_a_blank_picture_is_not_measured(engine, tmp_path, colour):
+    Image.new("RGBA", (640, 480), colour).save(tmp_path / "a.png")
+    result = engine.call("measure", {"image": str(tmp_path / "a.png"), "label": "desk", "bbox": [99, 99, 300, 300]})
+    assert "blank" in result["summary"]
+
+
+def test_real_turned_files_match_their_upright_twins(data):
+    folder = data / "image-formats"
+    for twins in (sorted(folder.glob("orientation/*.jpg")), sorted(folder.glob("avif/kimono*"))):
+        first, *others = (open_photo(path).pixels.astype(int) for path in twins)
+        assert max(np.abs(first - other).mean() for other in others) < 5

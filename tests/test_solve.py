@@ -146,7 +146,8 @@ def test_a_malformed_reply_is_refused_and_the_request_stays_open(engine, ask, dr
 def test_the_first_reply_wins(engine, ask, draft):
     request = ask()
     first, second = answer(engine, request, draft()), answer(engine, request, '{"unanswerable": "No."}')
-    assert second == first
+    assert second["code"] == "expired"
+    assert engine.call("get_result", {"job_id": second["job_id"]}) == first
 
 
 def test_another_process_carries_on_a_job_whose_photo_has_gone(make_engine, image, tmp_path, draft, review):

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from tvp_engine.store.jobs import Result
     from tvp_engine.subject import Subject
 
-Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
-Program = Annotated[str, StringConstraints(min_length=1, max_length=50_000)]
+LONGEST_QUESTION = 4000
+LONGEST_PROGRAM = 50_000
+Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUESTION)]
+Program = Annotated[str, StringConstraints(min_length=1, max_length=LONGEST_PROGRAM)]
 # Models often send the JSON that they were asked for as an object, not as a string.
 ReplyText = Annotated[
     str,

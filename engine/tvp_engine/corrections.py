@@ -1,5 +1,6 @@
 """Taking things out of the library so that mistakes do not compound: wrong answers, bad tools, unwanted photos."""
 
+from tvp_engine.forgetting import forget as forget
 from tvp_engine.learned.definition import Rejected
 from tvp_engine.learned.verify import replay
 from tvp_engine.services import Services
@@ -55,15 +56,6 @@ def retire(services: Services, name: str) -> None:
     services.refuse_if_frozen()
     if services.tools.get(name)["status"] == "listed":
         services.tools.set_status(name, "retired", "by the user")
-
-
-def forget(services: Services, digest: str) -> int:
-    """Remove a photo's examples, copy, cached results, jobs and logged calls. Gives the number of examples."""
-    services.refuse_if_frozen()
-    removed = services.examples.forget(digest)
-    services.jobs.forget(digest)
-    services.photos.forget(digest)
-    return removed
 
 
 def _still_holds(services: Services, name: str) -> bool:

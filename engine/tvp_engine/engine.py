@@ -1,22 +1,20 @@
 """The engine's front door: start a call as a job, wait for it, answer its requests, cancel it."""
 
 import json
-import logging
-import threading
 import time
-from dataclasses import dataclass, field
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from tvp_engine import results
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.bulk import is_small
 from tvp_engine.catalog import Offer
 from tvp_engine.evolve import Step, evolve
+from tvp_engine.failures import explained
 from tvp_engine.intake.sources import with_files
 from tvp_engine.job import Job, Parked
 from tvp_engine.models.provider import Completion
 from tvp_engine.prompts.replies import SCHEMAS, parse
+from tvp_engine.running import CANCELLED, Threads
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.store.jobs import JobRow, Result, no_such_job
 from tvp_engine.subject import Subject
@@ -26,31 +24,18 @@ from tvp_gpu_tools.declare import did_you_mean
 from tvp_gpu_tools.errors import UserError
 
 POLL_S = 0.2
-CANCELLED = UserError("cancelled", "The job was cancelled; ask again to start afresh.")
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")
-log = logging.getLogger(__name__)
-
-
-@dataclass
-class _Running:
-    message: str = "Starting"
-    cancelled: bool = False
-    finished: threading.Event = field(default_factory=threading.Event)
-
-    def hear(self, message: str) -> None:
-        if self.cancelled:
-            raise UserError(CANCELLED.code, CANCELLED.message)
-        self.message = message
+LARGEST_ARGUMENTS = 200_000
 
 
 class Engine:
     def __init__(self, services: Services) -> None:
         self.services = services
-        self._running: dict[str, _Running] = {}
+        self._threads = Threads(services.jobs, services.settings.max_jobs, self._run)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._running)
+        return bool(self._threads.running)
 
     def call(self, name: str, arguments: dict[str, Any], listener: progress.Listener | None = None) -> Result:
         """Call any tool, and wait until it is done, has failed or needs a reply."""
@@ -66,16 +51,35 @@ class Engine:
 
     def begin(self, name: str, arguments: dict[str, Any]) -> str | Result:
         """The id of the job that will hold this call's result, or the result if it needs no job."""
-        if name in ENGINE_TOOLS:
-            begun: str | Result = ENGINE_TOOLS[name].call(self, arguments)
-            return begun
-        if name not in PHOTO_TOOLS:
-            if name not in (learned := self.services.tools.names()):
-                raise UserError(
-                    "not_found", f"There is no tool '{name[:60]}'{did_you_mean(name, [*ALL_TOOLS, *learned])}."
-                )
-            self.offer(name)
-        return self.services.jobs.add(name, with_files(self.services, arguments))
+        with explained():
+            if name in ENGINE_TOOLS:
+                begun: str | Result = ENGINE_TOOLS[name].call(self, arguments)
+                return begun
+            if name not in PHOTO_TOOLS:
+                if name not in (learned := self.services.tools.names()):
+                    advice = did_you_mean(name[:60], [*ALL_TOOLS, *learned])
+                    raise UserError("not_found", f"There is no tool '{name[:60]}'{advice}.")
+                self.offer(name)
+            with self._threads.place() as held:
+                arguments = with_files(self.services, arguments)
+                if not is_small(arguments, LARGEST_ARGUMENTS):
+                    raise UserError(
+                        "limit", f"The arguments are over {LARGEST_ARGUMENTS:,} characters, or too nested; give less."
+                    )
+                job_id = self.services.jobs.add(name, arguments)
+                self._threads.launch(job_id, held)
+            return job_id
+
+    def ensure(self, job_id: str, name: str, arguments: dict[str, Any]) -> None:
+        """A call under an id of the caller's, which is made again only if it is not done. Waiting starts it."""
+        jobs = self.services.jobs
+        if not jobs.is_done(job_id):
+            try:
+                with explained():
+                    jobs.ensure(job_id, name, with_files(self.services, arguments))
+            except UserError as error:
+                jobs.ensure(job_id, name, {})
+                jobs.settle(job_id, error.as_result())
 
     def offer(self, name: str) -> Offer:
         row = self.services.tools.get(name)
@@ -85,14 +89,20 @@ class Engine:
 
     def wait(self, job_id: str, seconds: float) -> Result:
         """The job's result, or `running`. Waiting is what runs a job, so one whose process died carries on here."""
-        row = self.services.jobs.get(job_id)
-        if row.result is None:
-            running = self._running.get(job_id) or self._launch(job_id)
+        jobs, threads = self.services.jobs, self._threads
+        if running := threads.running.get(job_id):
             running.finished.wait(seconds)
-            row = self.services.jobs.get(job_id)
-            if row.result is None:
-                summary = f"Still working ({running.message}); call get_result with this job_id."
-                return {"status": "running", "job_id": job_id, "summary": summary, "progress": running.message}
+        row = jobs.get(job_id)
+        if row.result is None and not running and job_id not in threads.unrecorded:
+            with explained():
+                running = threads.carry_on(job_id)
+            running.finished.wait(seconds)
+            row = jobs.get(job_id)
+        if row.result is None:
+            message = running.message if running else "Starting"
+            summary = f"Still working ({message}); call get_result with this job_id."
+            still = {"status": "running", "job_id": job_id, "summary": summary, "progress": message}
+            return threads.unrecorded.pop(job_id, still)
         if self._has_expired(row):
             return EXPIRED.as_result()
         return OWNERS_WORK if row.status == "needs_reply" and self._is_hidden(row.id) else row.result
@@ -112,6 +122,12 @@ class Engine:
                     f"There is no request '{request_id[:40]}'; give the request_id of a needs_reply result.",
                 )
             row = services.jobs.get(call["job_id"])
+            if call["reply"] not in (None, text):
+                raise UserError(
+                    "expired",
+                    "Another reply came first, so this one was not used; call get_result with this job_id.",
+                    {"job_id": row.id},
+                )
             if call["reply"] is None and row.status == "needs_reply":
                 if self._has_expired(row):
                     raise UserError(EXPIRED.code, EXPIRED.message)
@@ -126,7 +142,7 @@ class Engine:
         return [request for request in parked if not self._is_hidden(request["job_id"])]
 
     def cancel(self, job_id: str) -> None:
-        if running := self._running.get(job_id):
+        if running := self._threads.running.get(job_id):
             running.cancelled = True
         self.services.jobs.settle(job_id, CANCELLED.as_result())
 
@@ -137,45 +153,20 @@ class Engine:
     def _has_expired(self, row: JobRow) -> bool:
         return row.status == "needs_reply" and time.time() - row.updated > self.services.settings.request_expiry_s
 
-    def _launch(self, job_id: str) -> _Running:
-        """The operating system frees a job's lock when its process dies."""
-        running = _Running()
-        lock = FileLock(self.services.settings.home / "locks" / f"job-{job_id}", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            return _Running("Working in another process")
-
-        def work() -> None:
-            try:
-                if (row := self.services.jobs.get(job_id)).status == "running":
-                    with progress.listening(running.hear):
-                        self.services.jobs.settle(job_id, self._outcome(row))
-            finally:
-                del self._running[job_id]
-                lock.release()
-                running.finished.set()
-
-        self._running[job_id] = running
-        threading.Thread(target=work, daemon=True).start()
-        return running
+    def _run(self, job_id: str) -> None:
+        self.services.tidy()
+        if (row := self.services.jobs.get(job_id)).status == "running":
+            self.services.jobs.settle(job_id, self._outcome(row))
 
     def _outcome(self, row: JobRow) -> Result:
         try:
-            return self._work(Job(self.services, row), row)
-        except Parked as parked:
-            return parked.result
+            with explained():
+                try:
+                    return self._work(Job(self.services, row), row)
+                except Parked as parked:
+                    return parked.result
         except UserError as error:
             return error.as_result()
-        except OSError as error:
-            return UserError(
-                "library_error", f"A file could not be read or written ({error}); check the disk."
-            ).as_result()
-        except Exception as error:
-            log.exception("Job %s failed", row.id)
-            return UserError(
-                "internal", f"tvp-mcp failed ({error!r:.200}); please report it, with the log."
-            ).as_result()
 
     def _work(self, job: Job, row: JobRow) -> Result:
         if row.tool == EVOLVE:

@@ -10,17 +10,19 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
+from tvp_engine.api import LONGEST_PROGRAM, LONGEST_QUESTION
+from tvp_engine.failures import explained
 from tvp_engine.learned.checks import check_tool
 from tvp_engine.learned.definition import Definition, Rejected, define
 from tvp_engine.learned.verify import same
 from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
-from tvp_engine.store.photos import png
+from tvp_engine.store.photos import PhotoFacts, png
 from tvp_gpu_tools.arguments import Known
 from tvp_gpu_tools.declare import describe, validate
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.files import write_whole
-from tvp_gpu_tools.photo import Photo
+from tvp_gpu_tools.photo import WORKING_SIDE_PX, Photo
 
 
 class SharedTool(BaseModel):
@@ -50,7 +52,8 @@ def export(services: Services, path: Path, *, with_photos: bool) -> Bundle:
         examples=examples,
         photos={photo.digest: base64.b64encode(png(photo)).decode() for photo in photos},
     )
-    write_whole(path, bundle.model_dump_json().encode())
+    with explained():
+        write_whole(path, bundle.model_dump_json().encode())
     return bundle
 
 
@@ -63,44 +66,65 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
         raise UserError(
             "bad_input", f"{path} is not an exported library ({describe(error, Bundle)}); export it again."
         ) from None
+    # Replaying takes as long as the stranger's code likes, so it is over before the library is locked.
+    taken, before = services.tools.names(), services.tools.usable()
+    library, added, refused = dict(before), [], []
     declared = _declared(bundle)
-    with services.library.transaction():
-        library, added, refused = services.tools.usable(), [], []
-        for shared in bundle.tools:
-            name = "a tool"
-            try:
-                tool = define(shared.source)
-                if (name := tool.name) in library and library[name].source == shared.source:
-                    continue
-                evidence = [each for each in bundle.examples if any(call.get("tool") == name for call in each.trace)]
-                check_tool(tool, services.tools.names(), library, evidence)
-                if shared.listed and not evidence:
-                    raise Rejected("it comes with no example to verify it")
-                pending = {**declared, **library, name: tool}
-                if missing := tool.calls & (set(pending) - set(library)):
-                    raise Rejected(f"it calls {min(missing)}, which is not in the library")
-                if not all(_replayed(services, each, pending) for each in evidence):
-                    raise Rejected("its examples do not replay to their answers")
-            except (Rejected, UserError) as rejection:
-                refused.append(f"{name}: {rejection}")
+    examples = [each for each in bundle.examples if _is_within_limits(each)]
+    for shared in bundle.tools:
+        name = "a tool"
+        try:
+            tool = _defined(shared.source)
+            if (name := tool.name) in library and library[name].source == shared.source:
                 continue
-            services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": len(evidence)}})
-            if not shared.listed:
-                services.tools.set_status(name, "retired", "imported unlisted")
-            library[name] = tool
-            added.append(name)
-        kept = 0
-        for example in filter(None, (_replayed(services, each, library) for each in bundle.examples)):
-            _keep_photo(services, example, bundle.photos.get(example.photo.digest))
-            kept += services.examples.keep(example.model_copy(update={"id": None})) is not None
-    return {"tools": added, "examples": kept, "refused": refused}
+            evidence = [each for each in examples if any(call.get("tool") == name for call in each.trace)]
+            check_tool(tool, [*taken, *library], library, evidence)
+            if shared.listed and not evidence:
+                raise Rejected("it comes with no example to verify it")
+            pending = {**declared, **library, name: tool}
+            if missing := tool.calls & (set(pending) - set(library)):
+                raise Rejected(f"it calls {min(missing)}, which is not in the library")
+            if not all(_replayed(services, each, pending) for each in evidence):
+                raise Rejected("its examples do not replay to their answers")
+        except (Rejected, UserError) as rejection:
+            refused.append(f"{name}: {rejection}")
+            continue
+        library[name] = tool
+        added.append((tool, shared.listed, len(evidence)))
+    sound = list(filter(None, (_replayed(services, each, library) for each in examples)))
+    for facts in {each.photo.digest: each.photo for each in sound}.values():
+        _keep_photo(services, facts, bundle.photos.get(facts.digest))
+
+    names = [tool.name for tool, _, _ in added]
+    with services.library.transaction():
+        if set(names) & set(services.tools.names()) or set(before) - set(services.tools.usable()):
+            raise UserError("library_error", "The library's tools changed meanwhile; import the file again.")
+        for tool, listed, count in added:
+            services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": count}})
+            if not listed:
+                services.tools.set_status(tool.name, "retired", "imported unlisted")
+        kept = sum(services.examples.keep(each.model_copy(update={"id": None})) is not None for each in sound)
+    return {"tools": names, "examples": kept, "refused": refused}
+
+
+def _is_within_limits(example: Example) -> bool:
+    return len(example.question) <= LONGEST_QUESTION and len(example.program) <= LONGEST_PROGRAM
+
+
+def _defined(source: str) -> Definition:
+    if len(source) > LONGEST_PROGRAM:
+        raise Rejected("it is too long")
+    try:
+        return define(source)
+    except (RecursionError, MemoryError):
+        raise Rejected("it is nested too deeply") from None
 
 
 def _declared(bundle: Bundle) -> dict[str, Definition]:
     declared = {}
     for shared in bundle.tools:
         with suppress(Rejected):
-            tool = define(shared.source)
+            tool = _defined(shared.source)
             declared[tool.name] = tool
     return declared
 
@@ -121,10 +145,12 @@ def _replayed(services: Services, example: Example, library: dict[str, Definitio
     return _portable(example).model_copy(update={"trace": trace}) if same(outcome.value, example.answer) else None
 
 
-def _keep_photo(services: Services, example: Example, encoded: str | None) -> None:
+def _keep_photo(services: Services, facts: PhotoFacts, encoded: str | None) -> None:
     if encoded:
         try:
             with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as image:
-                services.photos.keep(Photo(np.asarray(image.convert("RGB")), example.photo.full_size))
+                if max(image.size) > WORKING_SIDE_PX:
+                    raise ValueError
+                services.photos.keep(Photo(np.asarray(image.convert("RGB")), facts.full_size))
         except (OSError, ValueError, Image.DecompressionBombError):
             raise UserError("bad_input", "A photo in the export is damaged; export it again.") from None

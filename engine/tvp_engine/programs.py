@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,32 +76,34 @@ class Runner:
         things = things_in(example.objects, None)
         if look:
             look.introduce(things)
-        tools = Toolbox(self._sandbox, self._settings, example.photo.size, look, library, example.trace)
-        return self._checked(tools.run(example.program, example.objects), example.expected), tools.trace
+        with closing(Toolbox(self._sandbox, self._settings, example.photo.size, look, library, example.trace)) as tools:
+            return self._checked(tools.run(example.program, example.objects), example.expected), tools.trace
 
     def run(self, look: Look, program: str, objects: dict[str, Any], expected: Expected | None = None) -> Run:
         look.introduce(things_in(objects, look.frame))
-        tools = Toolbox(self._sandbox, self._settings, look.frame.size, look, library := self._library())
+        library = self._library()
+        with closing(Toolbox(self._sandbox, self._settings, look.frame.size, look, library)) as tools:
 
-        def once() -> Outcome:
-            return self._checked(tools.run(program, objects), expected)
+            def once() -> Outcome:
+                return self._checked(tools.run(program, objects), expected)
 
-        first = once()
-        draws = []
-        if not first.error and tools.has_draws:
-            progress.report("Working out the interval")
-            deadline, failures = time.monotonic() + self._settings.interval_seconds, 0
-            with look.rehearsal():
-                while tools.draw < self._settings.interval_draws and time.monotonic() < deadline:
-                    tools.draw += 1
-                    outcome = once()
-                    failures += bool(outcome.error)
-                    draws += [] if outcome.error else [outcome.value]
-            # Draws that fail are the unusual ones, so leaving out many would make the rest look too sure.
-            if len(draws) < LEAST_DRAWS or failures > 0.1 * len(draws):
-                draws = []
+            first = once()
+            draws = [] if first.error or not tools.has_draws else self._draws(look, tools, once)
         code = "\n".join([program, *(library[name].code for call in tools.trace if (name := call["tool"]) in library)])
         return Run(program, code, look, first.value, first.error, first.printed, tools.trace, draws)
+
+    def _draws(self, look: Look, tools: Toolbox, once: Callable[[], Outcome]) -> list[Any]:
+        progress.report("Working out the interval")
+        deadline, failures = time.monotonic() + self._settings.interval_seconds, 0
+        draws = []
+        with look.rehearsal():
+            while tools.draw < self._settings.interval_draws and time.monotonic() < deadline:
+                tools.draw += 1
+                outcome = once()
+                failures += bool(outcome.error)
+                draws += [] if outcome.error else [outcome.value]
+        # Draws that fail are the unusual ones, so leaving out many would make the rest look too sure.
+        return [] if len(draws) < LEAST_DRAWS or failures > 0.1 * len(draws) else draws
 
     def _checked(self, outcome: Outcome, expected: Expected | None) -> Outcome:
         if outcome.error:

@@ -1,6 +1,5 @@
 """The long-lived parts that jobs work with, wired together."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -19,6 +18,7 @@ from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.examples import Examples
 from tvp_engine.store.jobs import Jobs
 from tvp_engine.store.photos import Photos
+from tvp_engine.store.sweeper import Sweeper
 from tvp_engine.store.tools import Tools
 from tvp_engine.store.verdicts import Verdicts
 from tvp_gpu_tools.base_tools import BASE_TOOLS
@@ -28,7 +28,6 @@ from tvp_gpu_tools.studio import Studio
 
 EVOLVE = "evolve_library"
 """The tool name of the jobs that learn."""
-LOG_SECONDS = 7 * 24 * 3600
 
 
 class Services:
@@ -36,7 +35,7 @@ class Services:
         self.settings = settings
         if settings.starter:
             begin_library(settings.home)
-        self.library = Store(settings.home / "library.db", migrations.library)
+        self.library = Store(settings.home / "library.db", migrations.library, check_whole=True)
         self.store = Store(settings.home / "activity.db", migrations.activity)
         self.perception = perception or Perception(settings, settings.home / "cache")
         self.studio = Studio(self.perception)
@@ -48,9 +47,22 @@ class Services:
         )
         self._sandbox = Sandbox(settings)
         self.runner = Runner(self._sandbox, settings, self.tools.usable)
-        with suppress(FileNotFoundError):  # Another process is sweeping too.
-            self.jobs.sweep(time.time() - LOG_SECONDS)
-            self.photos.sweep(time.time() - LOG_SECONDS, self.examples.photos())
+        self._sweeper = Sweeper(self.store, self.examples.photos)
+        self._forgotten, self._forgotten_at = settings.home / "locks" / "forgotten", 0
+        self.tidy()
+
+    def tidy(self) -> None:
+        """Cheap enough to do before every job."""
+        self._sweeper.sweep_if_due()
+        with suppress(FileNotFoundError):
+            if (forgotten_at := self._forgotten.stat().st_mtime_ns) != self._forgotten_at:
+                self._forgotten_at = forgotten_at
+                self.studio.clear()
+
+    def clear_memory(self) -> None:
+        """Drop the photos that this process holds, and have the others do so at their next job."""
+        self._forgotten.touch()
+        self.studio.clear()
 
     def refuse_if_frozen(self) -> None:
         if self.settings.frozen:

@@ -10,6 +10,7 @@ from tvp_engine.job import Job
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Text
 from tvp_engine.store.photos import PhotoFacts
+from tvp_engine.toolbox import MOST_PICTURES as MOST_PICTURES
 from tvp_gpu_tools.arguments import Frame, Known
 from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.declare import validate
@@ -18,8 +19,6 @@ from tvp_gpu_tools.look import Look
 from tvp_gpu_tools.photo import Photo, jpeg
 from tvp_gpu_tools.studio import frame_for
 from tvp_gpu_tools.views import annotated
-
-MOST_PICTURES = 3
 
 
 @dataclass(frozen=True)

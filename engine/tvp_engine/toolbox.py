@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from tvp_engine.learned.definition import Definition
-from tvp_engine.sandbox.monty import Outcome, Sandbox
+from tvp_engine.sandbox.budget import Budget, Limits
+from tvp_engine.sandbox.monty import DEEPEST_CALL, Outcome, Sandbox
 from tvp_engine.settings import Settings
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.arguments import Thing
@@ -19,6 +21,7 @@ from tvp_gpu_tools.reading import Reading
 
 UNDRAWN = frozenset({"vqa", "depth", "get_2D_object_size"})
 """An answer that rests on one of these has errors that no draw shows."""
+MOST_PICTURES = 3
 Entry = dict[str, Any]
 
 
@@ -39,7 +42,11 @@ class Toolbox:
         self._sandbox, self._settings, self._size = sandbox, settings, size
         self._look, self._library, self._recorded = look, library, recorded
         self._results: dict[str, Any] = {}
-        self._calls = 0
+        self._entries: dict[str, Entry] = {}
+        self._untraced: dict[str, Entry] = {}
+        self._budget = Budget(Limits.light(settings))
+        self._is_heavy = False
+        self._held = ExitStack()
         self._inside: list[str] = []
 
     @property
@@ -48,13 +55,35 @@ class Toolbox:
         return measured and not any(call["tool"] in UNDRAWN for call in self.trace)
 
     def run(self, program: str, objects: dict[str, Any]) -> Outcome:
-        if not self._inside:
-            self._calls = 0
-        return self._sandbox.run(program, objects, self._size, frozenset({*BASE_TOOLS, *self._library}), self._call)
+        """A program that outgrows the light limits waits its turn and starts again, with its tools' results kept."""
+        outcome = self._attempt(program, objects)
+        if self._budget.ran_out and not self._is_heavy:
+            self._held.enter_context(self._sandbox.turns.take())
+            self._is_heavy = True
+            outcome = self._attempt(program, objects)
+        return outcome
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _attempt(self, program: str, objects: dict[str, Any]) -> Outcome:
+        self._budget = Budget((Limits.full if self._is_heavy else Limits.light)(self._settings))
+        if not self.draw:
+            self.trace, self._untraced = [], dict(self._entries)
+        try:
+            return self._sandboxed(program, objects)
+        except UserError as error:
+            if not self._budget.ran_out:
+                raise
+            return Outcome(error=error)
+
+    def _sandboxed(self, program: str, objects: dict[str, Any]) -> Outcome:
+        tools = frozenset({*BASE_TOOLS, *self._library})
+        return self._sandbox.run(program, objects, self._size, tools, self._call, self._budget)
 
     def _call(self, name: str, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        self._calls += 1
-        if self._calls > (most := self._settings.program_tool_calls):
+        self._budget.calls += 1
+        if self._budget.calls > (most := self._settings.program_tool_calls):
             raise UserError(
                 "program_error",
                 f"The program made over {most} tool calls; make fewer, or raise TVP_PROGRAM_TOOL_CALLS.",
@@ -66,7 +95,12 @@ class Toolbox:
         base = BASE_TOOLS[name]
         arguments = base.bind(positional, keywords)
         if (key := repr((name, arguments))) not in self._results:
-            self._results[key] = self._traced(name, arguments, lambda _: self._base(base, arguments))
+            with self._budget.in_base_tool():
+                self._results[key] = self._traced(name, arguments, lambda _: self._base(base, arguments))
+            if not self.draw:
+                self._entries[key] = self.trace[-1]
+        elif not self.draw and key in self._untraced:
+            self.trace.append(self._untraced.pop(key))
         result = self._results[key]
         return result.result(self.draw) if isinstance(result, Reading) else result
 
@@ -88,7 +122,9 @@ class Toolbox:
         if self.draw and tool.name in (*UNDRAWN, "view"):
             raise UserError("bad_input", f"{tool.name} has no draws.")
         if self._look and not (tool.name == "vqa" and self._recorded is not None):
-            return tool.call(self._look, arguments, self._look.frame)
+            result = tool.call(self._look, arguments, self._look.frame)
+            del self._look.pictures[MOST_PICTURES:]
+            return result
         wanted = validate(tool.parameters, arguments, tool.name)
         for call in self._recorded or ():
             if call["tool"] == tool.name and validate(tool.parameters, call["arguments"], tool.name) == wanted:
@@ -101,6 +137,8 @@ class Toolbox:
         """In a sandbox of its own, so that it shares no names with its caller."""
         if tool.name in self._inside:
             raise UserError("program_error", f"{tool.name} calls itself.")
+        if len(self._inside) >= DEEPEST_CALL:
+            raise UserError("program_error", f"Learned tools are nested over {DEEPEST_CALL} deep; call a simpler one.")
         if self._look and not self.draw:
             values = tool.declaration.call(None, arguments, self._look.frame).values()
             flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
@@ -109,10 +147,11 @@ class Toolbox:
         start = len(self.trace)
         self._inside.append(tool.name)
         try:
-            outcome = self.run(f"{tool.code}\nfinal_result = {tool.name}(image, **objects)", plain)
+            outcome = self._sandboxed(f"{tool.code}\nfinal_result = {tool.name}(image, **objects)", plain)
         finally:
             self._inside.pop()
         if outcome.error is None:
+            self._budget.seconds_left()
             try:
                 return json.loads(json.dumps(outcome.value, allow_nan=False))
             except (TypeError, ValueError):
@@ -129,5 +168,7 @@ def _is_own_fault(error: UserError, arguments: dict[str, Any], calls: list[Entry
     found_nothing = any("error" in call or call["result"] == [] for call in calls)
     odd_input = any(value == [] or (type(value) in (int, float) and value <= 0) for value in arguments.values())
     return not (
-        found_nothing or odd_input or any(sign in error.message for sign in ("ValueError", "ZeroDivision", "TVP_"))
+        found_nothing
+        or odd_input
+        or any(sign in error.message for sign in ("ValueError", "ZeroDivision", "TVP_", "nested over"))
     )

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 STRIP_ROWS = 64
-# For each EXIF orientation: the turn that undoes it, whether upright rows are stored as columns, and whether from the end.
+# For each EXIF orientation: the turn that undoes it, whether rows are stored as columns, and whether last first.
 UNDO = {
     2: (Image.Transpose.FLIP_LEFT_RIGHT, False, False),
     3: (Image.Transpose.ROTATE_180, False, True),

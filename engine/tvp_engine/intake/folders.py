@@ -56,10 +56,7 @@ class Folders:
 
     @property
     def how_to_add(self) -> str:
-        if self._settings.shared:
-            return "drop it on the server's page"
-        self.inbox.mkdir(exist_ok=True)
-        return f"save it in {self.inbox}"
+        return "drop it on the server's page" if self._settings.shared else f"save it in {self.inbox}"
 
     def searched(self) -> list[Path]:
         personal = [user_downloads_path(), user_desktop_path()]
@@ -73,7 +70,8 @@ class Folders:
         found = []
         for path in folder.iterdir():
             if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and self._allows(path):
-                with suppress(OSError):
+                with suppress(OSError, UnicodeError):
+                    path.name.encode()  # A name that is not text cannot be sent to a client.
                     if path.is_file():
                         status = path.stat()
                         found.append(Found(path, max(status.st_mtime, status.st_ctime)))

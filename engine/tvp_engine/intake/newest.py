@@ -19,7 +19,6 @@ THUMBNAIL_PX = 256
 def newest_photos(services: Services, name: str) -> Result:
     """Putting a photo in the inbox is consent to its being seen. Those elsewhere are only named."""
     folders = Folders(services.settings)
-    folders.inbox.mkdir(exist_ok=True)
     found: list[Found] = []
     looked, unread = [], []
     for folder in folders.searched():

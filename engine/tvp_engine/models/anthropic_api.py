@@ -5,11 +5,12 @@ import base64
 import anthropic
 from anthropic.types import ImageBlockParam, TextBlockParam
 
-from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, failure, no_key
+from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, failure, key_in, no_key
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
+NOT_A_MESSAGE = "The server's answer is not a message; check ANTHROPIC_BASE_URL and the network."
 FAILED_STOPS = {
     "refusal": REFUSED,
     "max_tokens": CUT_SHORT,
@@ -22,7 +23,7 @@ class Anthropic:
     def __init__(self, model: str, settings: Settings) -> None:
         self._model = model or DEFAULT_MODEL
         self._max_tokens = settings.max_reply_tokens
-        self._client = anthropic.Anthropic(timeout=settings.model_timeout_s)
+        self._client = anthropic.Anthropic(api_key=key_in("ANTHROPIC_API_KEY"), timeout=settings.model_timeout_s)
         if not (self._client.api_key or self._client.auth_token or self._client.credentials):
             raise no_key("Anthropic", "ANTHROPIC_API_KEY")
 
@@ -46,6 +47,10 @@ class Anthropic:
             raise failure(
                 "Anthropic", "ANTHROPIC_API_KEY", getattr(error, "status_code", None), error.message
             ) from None
+        except ValueError:
+            raise UserError("provider_error", NOT_A_MESSAGE) from None
+        if not getattr(message, "usage", None):
+            raise UserError("provider_error", NOT_A_MESSAGE)
         if message.stop_reason in FAILED_STOPS:
             raise UserError("provider_error", FAILED_STOPS[message.stop_reason])
         usage = message.usage

@@ -6,11 +6,12 @@ import os
 import openai
 from openai.types.chat import ChatCompletionContentPartParam
 
-from tvp_engine.models.provider import CUT_SHORT, REFUSED, Completion, Prompt, failure, no_key
+from tvp_engine.models.provider import CUT_SHORT, REFUSED, Completion, Prompt, failure, key_in, no_key
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
 
 DEFAULT_MODEL = "gpt-6.2-sol"
+NOT_A_COMPLETION = "The server's answer is not a chat completion; check OPENAI_BASE_URL."
 
 
 class OpenAI:
@@ -18,7 +19,7 @@ class OpenAI:
         self._model = model or DEFAULT_MODEL
         self._max_tokens = settings.max_reply_tokens
         # The SDK insists on a key, which a local server does not have.
-        key = os.environ.get("OPENAI_API_KEY") or (os.environ.get("OPENAI_BASE_URL") and "none")
+        key = key_in("OPENAI_API_KEY") or (os.environ.get("OPENAI_BASE_URL") and "none")
         if not key:
             raise no_key("OpenAI", "OPENAI_API_KEY")
         self._client = openai.OpenAI(api_key=key, timeout=settings.model_timeout_s)
@@ -39,8 +40,10 @@ class OpenAI:
             )
         except openai.APIError as error:
             raise failure("OpenAI", "OPENAI_API_KEY", getattr(error, "status_code", None), error.message) from None
+        except ValueError:
+            raise UserError("provider_error", NOT_A_COMPLETION) from None
         if not getattr(reply, "choices", None):
-            raise UserError("provider_error", "The server's answer is not a chat completion; check OPENAI_BASE_URL.")
+            raise UserError("provider_error", NOT_A_COMPLETION)
         choice, usage = reply.choices[0], reply.usage
         if choice.message.refusal or choice.finish_reason in ("content_filter", "length"):
             raise UserError("provider_error", CUT_SHORT if choice.finish_reason == "length" else REFUSED)

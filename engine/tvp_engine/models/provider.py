@@ -1,5 +1,6 @@
 """What a provider is asked, and what it gives back."""
 
+import os
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -44,8 +45,19 @@ def failure(provider: str, key_variable: str, status: int | None, message: objec
         return UserError("provider_error", f"{provider} refused the credentials (HTTP {status}); check {key_variable}.")
     if status is None:
         return UserError("provider_error", f"{provider} could not be reached in time; check the network and try again.")
+    for variable in (key_variable, "ANTHROPIC_AUTH_TOKEN"):
+        if key := key_in(variable):
+            message = str(message).replace(key, variable)
     fix = "try again in a minute" if status == 429 or status >= 500 else "check TVP_MODEL and your account"
     return UserError("provider_error", f"{provider} answered HTTP {status} ({str(message)[:200].rstrip('.')}); {fix}.")
+
+
+def key_in(variable: str) -> str | None:
+    """A key that no header can carry would be quoted by the HTTP library's error."""
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UserError("provider_error", f"{variable} holds a character that no key has; paste the key again.")
+    return key or None
 
 
 def no_key(provider: str, key_variable: str) -> UserError:

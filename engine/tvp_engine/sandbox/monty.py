@@ -13,21 +13,29 @@ from pydantic_monty import (
     FunctionSnapshot,
     Monty,
     MontyComplete,
+    MontyCrashedError,
     MontyError,
     MontyRuntimeError,
     NameLookupSnapshot,
     ResourceLimits,
 )
 
+from tvp_engine.bulk import is_small
+from tvp_engine.sandbox.budget import Budget, Turns
 from tvp_engine.sandbox.rewrite import TOOL_PREFIX, Rewritten, rewrite
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.declare import did_you_mean
 from tvp_gpu_tools.errors import UserError
 
 PRELUDE = (files(__package__) / "prelude.txt").read_text("utf-8")
+HEAVY_AT_ONCE = 2
+DEEPEST_CALL = 8
+"""Learned tools inside one another, each of which holds a process."""
+LARGEST_VALUE = 50_000
 PROGRAM_FILE = "<python-input-1>"
 CATCHABLE = ("not_found", "ambiguous", "bad_hint")
 """Failures that depend on the photo, which a program may catch as `ValueError`. Any other stops it."""
+EXHAUSTED = (TimeoutError, MemoryError)
 ADVICE = {
     "name 'final_result' is not defined": "assign the answer to final_result, outside any function",
     "No module named": "use plain Python, with math, statistics, itertools or collections",
@@ -53,13 +61,20 @@ class Outcome:
 
 class Sandbox:
     def __init__(self, settings: Settings) -> None:
+        self.turns = Turns(HEAVY_AT_ONCE)
         self._settings = settings
         self._stack = ExitStack()
         self._pool: Monty | None = None
         self._lock = threading.Lock()
 
     def run(
-        self, program: str, objects: dict[str, Any], size: tuple[int, int], tools: frozenset[str], host: Host
+        self,
+        program: str,
+        objects: dict[str, Any],
+        size: tuple[int, int],
+        tools: frozenset[str],
+        host: Host,
+        budget: Budget,
     ) -> Outcome:
         """A program's own failure is data in the outcome. Whatever else `host` raises passes through."""
         try:
@@ -68,8 +83,8 @@ class Sandbox:
             return Outcome(error=UserError("program_error", f"The program is not valid Python: {error}; correct it."))
         settings = self._settings
         limits = ResourceLimits(
-            max_feed_duration_secs=settings.program_seconds,
-            max_memory=settings.program_memory_mb * 2**20,
+            max_feed_duration_secs=budget.seconds_left(),
+            max_memory=budget.limits.memory_mb * 2**20,
             max_suspensions=2 * settings.program_tool_calls + 100,
         )
         printed = CollectString(max_bytes=settings.program_output_chars)
@@ -82,6 +97,7 @@ class Sandbox:
                 state = session.feed_start(f"{rewritten.code}\nfinal_result", print_callback=printed)
                 outcome = self._drive(state, tools, host, failures)
         except MontyError as error:
+            budget.ran_out |= isinstance(error, MontyCrashedError) or isinstance(error.exception(), EXHAUSTED)
             caused = [failure for failure in failures if failure.message in str(error)]
             outcome = Outcome(error=caused[-1] if caused else _explain(error, program, rewritten, tools))
         return Outcome(outcome.value, outcome.error, printed.output)
@@ -92,7 +108,8 @@ class Sandbox:
     def _started(self) -> Monty:
         with self._lock:
             if self._pool is None:
-                self._pool = self._stack.enter_context(Monty(max_processes=256))
+                most = self._settings.max_jobs * (DEEPEST_CALL + 1)  # So that none waits for another's process.
+                self._pool = self._stack.enter_context(Monty(max_processes=most))
             return self._pool
 
     def _drive(self, state: Any, tools: frozenset[str], host: Host, failures: list[UserError]) -> Outcome:
@@ -105,9 +122,11 @@ class Sandbox:
             elif not isinstance(state, FunctionSnapshot) or state.is_os_function:
                 return _stop("Programs have no files, environment or network; use only the tools.")
             elif (name := state.function_name.removeprefix(TOOL_PREFIX)) not in tools:
-                return _stop(f"There is no function '{name}'{did_you_mean(name, sorted(tools))}.")
+                return _stop(f"There is no function '{name[:60]}'{did_you_mean(name[:60], sorted(tools))}.")
             else:
                 arguments, keywords = state.args, dict(state.kwargs)
+                if not is_small((arguments, keywords), LARGEST_VALUE):
+                    return _stop(f"The arguments of {name} are too long or too deeply nested; pass less.")
                 if keywords.pop("image", None) is None:
                     if not arguments or getattr(arguments[0], "_type_name", "") != "Image":
                         return _stop(f"Every tool takes the photo first; write {name}(image, ...).")
@@ -121,7 +140,9 @@ class Sandbox:
                         return Outcome(error=error)
                     failures.append(error)
                     state = state.resume({"exception": ValueError(error.message)})
-        return Outcome(state.output)
+        if not is_small(output := state.output, max(LARGEST_VALUE, self._settings.program_output_chars)):
+            return _stop("final_result is too long or too deeply nested; assign it a number, text, list or dict.")
+        return Outcome(output)
 
 
 def _stop(message: str) -> Outcome:

@@ -3,35 +3,40 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
+from tvp_engine.store.home import make_private, prepare
 from tvp_gpu_tools.errors import UserError
 
 Row = dict[str, Any]
+LOG_BYTES = 2**24
 
 
 class Store:
-    def __init__(self, path: Path, migrations: Migrations) -> None:
-        self.home = home = path.parent
+    def __init__(self, path: Path, migrations: Migrations, *, check_whole: bool = False) -> None:
+        self.home = path.parent
         self._path = path
         self._lock = threading.RLock()
-        with self._explained():
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            connection = sqlite3.connect(self._path, timeout=30, check_same_thread=False, isolation_level=None)
+        with self._explained(), ExitStack() as on_failure:
+            prepare(self.home)
+            connection = sqlite3.connect(path, timeout=30, check_same_thread=False, isolation_level=None)
+            on_failure.callback(connection.close)
+            make_private(path)  # SQLite gives its other files the same mode.
             self._db = Database(connection, execute_plugins=False)
-            with FileLock(home / "locks" / "migrate"):
-                known = {migration.name for migration in migrations.pending(Database(memory=True))}
-                if any(applied.name not in known for applied in migrations.applied(self._db)):
-                    raise UserError("library_error", f"{self._path} is from a newer tvp-mcp; upgrade to open it.")
+            with FileLock(self.home / "locks" / "migrate"):
+                self._refuse_unless_ours(migrations)
+                if check_whole and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                    raise sqlite3.DatabaseError(f"it is damaged: {verdict.splitlines()[-1]}")
                 self._db.enable_wal()
-                self._db.execute("PRAGMA foreign_keys = ON")
-                self._db.execute("PRAGMA secure_delete = ON")
+                for pragma in ("foreign_keys = ON", "secure_delete = ON", f"journal_size_limit = {LOG_BYTES}"):
+                    self._db.execute(f"PRAGMA {pragma}")
                 migrations.apply(self._db)
+            on_failure.pop_all()
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         with self._lock, self._explained():
@@ -61,9 +66,22 @@ class Store:
             with self._db.conn:
                 yield self._db
 
+    def empty_log(self) -> None:
+        """Deleted rows stay readable in the write-ahead log until this."""
+        if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"]:
+            raise UserError("library_error", f"Another program is reading {self._path}; close it and try again.")
+
     def close(self) -> None:
         with self._lock:
             self._db.close()
+
+    def _refuse_unless_ours(self, migrations: Migrations) -> None:
+        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        applied = {migration.name for migration in migrations.applied(self._db)}
+        if applied - known:
+            raise UserError("library_error", f"{self._path} is from a newer tvp-mcp; upgrade to open it.")
+        if not applied and set(self._db.table_names()) - {migrations.migrations_table}:
+            raise UserError("library_error", f"{self._path} is another program's; set TVP_HOME to another folder.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

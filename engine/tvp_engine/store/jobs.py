@@ -6,7 +6,9 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.store.database import Store
+from filelock import FileLock
+
+from tvp_engine.store.database import Row, Store
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.files import write_whole
 
@@ -44,8 +46,12 @@ class Jobs:
         with self._store.transaction():
             if not self._store.row("SELECT 1 FROM jobs WHERE id = ?", job_id):
                 self.add(tool, arguments, job_id)
-            elif self.get(job_id).status != "done":
+            elif not self.is_done(job_id):
+                self._store.change("UPDATE jobs SET arguments = ? WHERE id = ?", json.dumps(arguments), job_id)
                 self.reopen(job_id)
+
+    def is_done(self, job_id: str) -> bool:
+        return bool(self._store.row("SELECT 1 FROM jobs WHERE id = ? AND status = 'done'", job_id))
 
     def unfinished(self, tool: str, expiry_s: float) -> str | None:
         row = self._store.row(
@@ -55,22 +61,37 @@ class Jobs:
         )
         return row["id"] if row else None
 
-    def forget(self, digest: str) -> None:
-        """Drop the jobs on a photo, with their calls and pictures."""
-        about = "SELECT id FROM jobs WHERE instr(pinned, ?1) OR instr(arguments, ?1)"
-        for row in self._store.rows(f"{about} UNION SELECT id FROM calls WHERE job_id IN ({about})", digest):
-            self._store.change("DELETE FROM jobs WHERE id = ?", row["id"])
-            for path in (self._store.home / "pictures").glob(f"{row['id']}-*"):
-                path.unlink(missing_ok=True)
+    def lock(self, job_id: str) -> FileLock:
+        """Held while the job runs. The operating system frees it when its process dies."""
+        return FileLock(self._store.home / "locks" / f"job-{job_id}", thread_local=False)
+
+    def holding(self, text: str) -> list[JobRow]:
+        rows = self._store.rows("SELECT * FROM jobs WHERE instr(pinned, ?1) OR instr(arguments, ?1)", text)
+        return [_job(row) for row in rows]
+
+    def remove(self, job_id: str) -> None:
+        """With its calls and pictures."""
+        for row in self._store.rows("SELECT id FROM calls WHERE job_id = ?1 UNION SELECT ?1", job_id):
+            self.remove_pictures(row["id"])
+        self._store.change("DELETE FROM jobs WHERE id = ?", job_id)
+
+    def drop_examples(self, job_id: str, interrupted: Result) -> None:
+        """Remove the examples that a job was shown. If it is not finished, it ends as `interrupted`."""
+        with self._store.transaction():
+            self._store.change("UPDATE calls SET prompt = '' WHERE job_id = ?", job_id)
+            self._store.change("UPDATE jobs SET pinned = json_remove(pinned, '$.examples') WHERE id = ?", job_id)
+            if self.get(job_id).status == "needs_reply":
+                self.reopen(job_id)
+            self.settle(job_id, interrupted)
 
     def get(self, job_id: str) -> JobRow:
         row = self._store.row("SELECT * FROM jobs WHERE id = ?", job_id)
         if row is None:
             raise no_such_job(job_id)
-        return JobRow(**row | {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")})
+        return _job(row)
 
     def pin(self, job_id: str, pinned: dict[str, Any]) -> None:
-        self._store.change("UPDATE jobs SET pinned = ? WHERE id = ?", json.dumps(pinned), job_id)
+        self._store.change("UPDATE jobs SET pinned = ? WHERE id = ? AND status = 'running'", json.dumps(pinned), job_id)
 
     def settle(self, job_id: str, result: Result) -> None:
         """Record how a run ended, unless the job was cancelled meanwhile."""
@@ -99,8 +120,10 @@ class Jobs:
             write_whole(path, data)
         return [str(path) for path in paths]
 
-    def sweep(self, before: float) -> None:
-        self._store.change("DELETE FROM jobs WHERE updated < ?", before)
-        for path in (*(self._store.home / "pictures").glob("*"), *(self._store.home / "locks").glob("job-*")):
-            if path.stat().st_mtime < before:
-                path.unlink(missing_ok=True)
+    def remove_pictures(self, owner: str) -> None:
+        for path in (self._store.home / "pictures").glob(f"{owner}-*"):
+            path.unlink(missing_ok=True)
+
+
+def _job(row: Row) -> JobRow:
+    return JobRow(**row | {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")})

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, Field
 
 from tvp_engine.store.database import Store
@@ -39,15 +39,16 @@ class Photos:
 
     def keep(self, photo: Photo) -> None:
         """Losslessly, so that the copy has the same digest and measures the same."""
-        if not (path := self._path(photo.digest)).exists():
+        if not (path := self._path(photo.digest)).exists() or not path.stat().st_size:
             write_whole(path, png(photo))
         path.touch()
 
     def load(self, facts: PhotoFacts) -> Photo | None:
-        if not (path := self._path(facts.digest)).exists():
+        try:
+            with Image.open(self._path(facts.digest)) as image:
+                return Photo(np.asarray(image), facts.full_size, facts.exif_focal_px, facts.accelerometer_up)
+        except (FileNotFoundError, UnidentifiedImageError):  # A power cut can leave an empty file.
             return None
-        with Image.open(path) as image:
-            return Photo(np.asarray(image), facts.full_size, facts.exif_focal_px, facts.accelerometer_up)
 
     def with_pinned(self, digest: str, known: Known) -> Known:
         """What this call knows, over what was pinned before."""
@@ -65,13 +66,7 @@ class Photos:
 
     def forget(self, digest: str) -> None:
         self._store.change("DELETE FROM pins WHERE photo = ?", digest)
-        for path in (self._path(digest), *(self._store.home / "cache").glob(f"{digest}-*")):
-            path.unlink(missing_ok=True)
-
-    def sweep(self, before: float, needed: set[str]) -> None:
-        for path in (self._store.home / "photos").glob("*"):
-            if path.stem not in needed and path.stat().st_mtime < before:
-                path.unlink(missing_ok=True)
+        self._path(digest).unlink(missing_ok=True)
 
     def _path(self, digest: str) -> Path:
         return self._store.home / "photos" / f"{digest}.png"
