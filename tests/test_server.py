@@ -32,7 +32,8 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
     async with Client(create_server(engine.services.settings, lambda: engine), mode=mode) as client:
         step = await client.call_tool("solve_spatial", {"image": image, "question": "How tall is the cabinet?"})
         for text in (draft(), json.loads(review())):
-            assert [block.type for block in step.content] == ["text", "image"]
+            assert [block.type for block in step.content[:2]] == ["text", "image"]
+            assert len(step.content) == 1 + len(step.structured_content["pictures"])
             step = await client.call_tool("reply", {"request_id": step.structured_content["request_id"], "text": text})
     assert json.loads(step.content[0].text) == step.structured_content
     assert step.structured_content["answer"] == 1.1
@@ -123,6 +124,7 @@ def test_schemas_accept_every_way_of_naming_a_place():
     [
         ("import tvp_mcp.cli", "pydantic mcp numpy"),
         ("import tvp_mcp.server as s; s.manifest()", "numpy scipy cv2 sqlite_utils anthropic openai torch"),
+        ("import tvp_mcp.web.listen", "numpy PIL sqlite_utils anthropic openai torch"),
         ("import tvp_engine.engine, tvp_engine.solve", "mcp anthropic openai torch transformers sentence_transformers"),
         ("import tvp_gpu_tools.views, tvp_gpu_tools.studio", "mcp sqlite_utils anthropic openai torch transformers"),
     ],

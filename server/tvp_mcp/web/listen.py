@@ -35,17 +35,14 @@ def listen(settings: Settings, engine: Callable[[], "Engine"], server: Server[An
         address = ipaddress.ip_address(listener.getsockname()[0])
         host = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else address
         url = f"http://{host}:{listener.getsockname()[1]}"
-        if options.command == "ui":
-            link = f"{url}/#ticket={access.issue_ticket()}"
-            print(f"The page is at {link} (this link signs in once, within {TICKET_S // 60} minutes)")
-            if not options.no_browser:
-                _open_in_browser(link, settings.home)
-        else:
-            print(f"The page is at {url}/")
+        link = f"{url}/#ticket={access.issue_ticket()}" if options.command == "ui" else None
+        print(f"The page is at {link or url}" + f" (signs in once, within {TICKET_S // 60} minutes)" * bool(link))
         print(f"MCP is at {url}/mcp\nThe token is in {source}")
         if not address.is_loopback:
             print("Other computers can connect. Plain HTTP hides nothing, so use a trusted network or a TLS proxy.")
         print("Press Ctrl+C to stop.", flush=True)
+        if link and not options.no_browser:
+            _open_in_browser(link, settings.home)
         # Uvicorn raises the signal again once it has stopped, which would skip closing the engine.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         runner(app).run([listener])

@@ -14,6 +14,7 @@ from tvp_gpu_tools.arguments import Known, Strict
 from tvp_gpu_tools.errors import UserError
 from tvp_mcp import pictures
 from tvp_mcp.waiting import result_of
+from tvp_mcp.web.figures import figures
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
@@ -48,7 +49,8 @@ class PageApi:
             call = Call.model_validate_json(await request.body())
         except ValidationError:
             raise UserError("bad_input", "This is no call; send JSON with a tool's name and arguments.") from None
-        return JSONResponse(pictures.by_address(await result_of(self._engine, call.name, call.arguments, WAIT_S)))
+        result = await result_of(self._engine, call.name, call.arguments, WAIT_S)
+        return JSONResponse(pictures.by_address(result) | {"figures": figures(result)})
 
     def picture(self, request: Request) -> Response:
         return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")

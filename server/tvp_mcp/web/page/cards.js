@@ -1,7 +1,7 @@
 // Results, as the cards that show them.
 
 import { call } from "./api.js";
-import { $, figure, fill, h, python } from "./dom.js";
+import { $, fill, h, python } from "./dom.js";
 
 const BASES = { measurement: "Measured", eye: "Judged by eye", both: "Measured and judged by eye" };
 const SIDES = { height_m: "Height", width_m: "Width", depth_m: "Depth" };
@@ -26,12 +26,12 @@ export function candidatesCard(label, candidates) {
 }
 
 export function answerCard(question, result, canRate) {
-  const { answer, unit, interval, probability } = result;
+  const { answer, unit, interval, probability, figures: { answer: figure } } = result;
   return h("div.card.answer",
     h("p.asked", question),
-    answer !== null && h("p.value", typeof answer === "number" ? figure(answer) : answer, unit && h("span.unit", unit)),
-    interval && range(answer, interval, unit),
-    h("p.summary", result.summary),
+    answer !== null && headline(figure ?? { number: answer }, unit),
+    figure?.ends && range(answer, interval, "90% range", figure.ends),
+    (answer === null || result.fit) && h("p", result.summary),
     result.reason && answer !== null && h("p.quiet", result.reason),
     h("div.chips",
       result.rests_on && h("span.chip.good", BASES[result.rests_on]),
@@ -43,27 +43,33 @@ export function answerCard(question, result, canRate) {
     canRate && rating(result.job_id));
 }
 
-export function sizesCard({ answer, summary }) {
+export function sizesCard({ answer, figures }) {
   const most = Math.max(...Object.keys(SIDES).map((side) => answer.intervals[side][1]));
+  const caption = (side) => (answer.assumed.includes(side) ? "Mostly assumed" : "90% range");
   return h("div.card.answer",
     h("p.asked", answer.label),
     Object.entries(SIDES).map(([side, name]) =>
       h("div.side",
-        h("div", h("h3", name), h("p.value", figure(answer[side]), h("span.unit", "m"))),
-        range(answer[side], answer.intervals[side], "m", most, answer.assumed.includes(side)))),
-    h("p.summary", summary),
+        h("div", h("h3", name), headline(figures[side], "m")),
+        range(answer[side], answer.intervals[side], caption(side), figures[side].ends, most))),
+    answer.assumed.length > 0 && h("p.small", "An assumed side is out of view, so it rests on a typical size."),
     answer.warnings.map((warning) => h("p.fault", `Check the picture: ${warning}.`)));
 }
 
+function headline({ number, converted }, unit) {
+  return h("p.headline",
+    h("span", h("span.value", number), unit && h("span.unit", unit)),
+    converted && h("span.converted", converted));
+}
+
 /** A rule that starts at zero, so that the band's width shows how sure the value is. */
-function range(value, [low, high], unit, most = high, isAssumed = false) {
+function range(value, [low, high], caption, ends, most = high) {
   const [start, end] = [Math.min(0, low * 1.12), Math.max(0, most * 1.12)];
   const rule = h("div.rule", h("span.band"), h("span.needle"));
   for (const [name, at] of Object.entries({ low, high, value })) {
     rule.style.setProperty(`--${name}`, `${(100 * (at - start)) / (end - start || 1)}%`);
   }
-  const ends = h("strong", `${figure(low)} to ${figure(high)} ${unit ?? ""}`);
-  return h("div.range", rule, h("p.small", h("span", isAssumed ? "Mostly assumed" : "90% range"), ends));
+  return h("div.range", rule, h("p.small", h("span", caption), h("strong", ends)));
 }
 
 function rating(jobId) {

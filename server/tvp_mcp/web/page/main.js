@@ -18,7 +18,10 @@ function route() {
 }
 
 addEventListener("signed-out", () => show("sign-in"));
-addEventListener("unhandledrejection", ({ reason }) => $("sign-in").hidden && toast(reason.message));
+addEventListener("unhandledrejection", (event) => {
+  if ($("sign-in").hidden) toast(event.reason.message);
+  else event.preventDefault();
+});
 // A fresh link, opened in a tab that is already on the page, changes only the hash.
 addEventListener("hashchange", () => location.hash.startsWith("#ticket=") && location.reload());
 

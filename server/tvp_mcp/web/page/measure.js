@@ -7,14 +7,15 @@ import { onFile, photoPath, showRecent, upload } from "./photos.js";
 import { drawn, mark, setSize, showPicture } from "./stage.js";
 
 const FIELDS = { ask: "question", box: "label", line: "length" };
-let about, photo;
+let about, photo, asking;
 let turn = 0;
 /** The last request, if making it again after a change of scale costs no model call. */
 let repeat = null;
+let lastMode = "ask";
 
 export function startMeasuring(facts) {
   about = facts;
-  if (!about.model) $("ask-hint").textContent = "With no model, plain questions like “How tall is the sofa?” work.";
+  if (!about.model) $("ask-hint").textContent = "With no model, keep it plain: how tall, how wide, how far.";
   onFile((file) => open(() => upload(file, about.most_bytes)));
   $("modes").onchange = (event) => setMode(event.target.value);
   addEventListener("drawn", () => $(FIELDS[drawn().mode]).focus({ preventScroll: true }));
@@ -38,6 +39,7 @@ function setMode(mode) {
     choice.checked = choice.value === mode;
     $(`${choice.value}-form`).hidden = !choice.checked;
   }
+  if (mode !== "line") lastMode = mode;
   mark({ mode, box: null, line: null });
 }
 
@@ -82,9 +84,12 @@ function open(getName) {
 }
 
 function ask(question) {
+  if (asking?.question === question && asking.turn === turn) return; // A second press would be paid for twice.
+  asking = { question, turn: turn + 1 };
   repeat = about.model ? null : () => ask(question);
-  attempt("Looking at the photo", async (tool) => {
-    const result = await tool("solve_spatial", { question, effort: about.model ? "normal" : "fast" });
+  attempt("Looking at the photo", async (tool, isCurrent) => {
+    const effort = about.model ? "normal" : "fast";
+    const result = await tool("solve_spatial", { question, effort }).finally(() => isCurrent() && (asking = null));
     if (result.code === "needs_model" || result.status === "needs_reply") {
       return noModelCard(() => {
         setMode("box");
@@ -116,6 +121,7 @@ function measure(label, bbox) {
 function pin(length) {
   const points = drawn().line;
   if (!points) return fill($("result"), faultCard("Drag a line along that length on the photo first."));
+  if (/^[\d\s.,]*$/.test(length)) return fill($("result"), faultCard("Add the length's unit, such as m, cm, ft or in."));
   rescale({ reference: { points, on: $("on-floor").checked ? "floor" : "surface", length_m: length } });
 }
 
@@ -126,7 +132,7 @@ function rescale(known) {
     if (result.status !== "done") return faultCard(result.summary);
     const { reference } = await json(photoPath(photo.name));
     if (!isCurrent()) return;
-    setMode("ask");
+    setMode(lastMode);
     showReference(reference);
     if (repeat) return repeat();
     return noteCard(reference ? "The scale is set" : "The known length is removed", "It holds for your next question.");
