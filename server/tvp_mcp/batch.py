@@ -1,0 +1,130 @@
+"""What `tvp-mcp call TOOL --images DIR --out FILE` does."""
+
+import hashlib
+import os
+import secrets
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from PIL import Image
+
+from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.engine import POLL_S, Engine
+from tvp_gpu_tools.base_tools import BASE_TOOLS
+from tvp_gpu_tools.cluster import Cluster
+from tvp_gpu_tools.declare import did_you_mean, validate
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.photo import FORMATS
+from tvp_mcp import terminal
+from tvp_mcp.batch_file import NOT_THE_PHOTOS_FAULT, BatchFile, Row, is_final
+from tvp_mcp.launch import models
+
+AT_ONCE = 4
+MOST_FAULTS_IN_A_ROW = 5
+
+
+def run(engine: Engine, tool: str, arguments: dict[str, Any], options: Namespace) -> dict[str, Any]:
+    if not (options.images and options.out):
+        raise UserError("bad_input", "A batch needs both --images DIR and --out FILE.jsonl; add the other.")
+    _check(engine, tool, arguments)
+    settings = engine.services.settings
+    folder, out = (Path(name).expanduser().resolve() for name in (options.images, options.out))
+    used = [settings.detector, settings.segmenter, settings.depth_model]
+    used += models(settings) if tool == "vqa" or tool not in BASE_TOOLS else []
+    call = {"tool": tool, "arguments": arguments, "folder": str(folder), "models": used}
+    try:
+        photos, others = _photos(folder)
+        with FileLock(settings.home / "locks" / f"batch-{hashlib.sha256(os.fsencode(out)).hexdigest()[:16]}", 0):
+            file = BatchFile(out, call)
+            kept = _fill(engine, file, photos, call)
+    except Timeout:
+        raise UserError("bad_input", f"Another batch is writing {out}; wait for it, or name another --out.") from None
+    except OSError as error:
+        raise UserError("bad_input", f"The batch cannot use a file ({error}); check --images and --out.") from None
+    return _report([file.rows[name] for name in photos if name in file.rows], len(photos), kept, others, out)
+
+
+def _check(engine: Engine, tool: str, arguments: dict[str, Any]) -> None:
+    """A slip in the command is one error, not one for each photo."""
+    if tool in ENGINE_TOOLS or "image" in arguments:
+        raise UserError("bad_input", "--images supplies the photo; name a tool that takes one, and no other image.")
+    if tool not in (names := [*PHOTO_TOOLS, *engine.services.tools.names()]):
+        raise UserError("not_found", f"There is no tool '{tool[:60]}'{did_you_mean(tool, names)}.")
+    declared = PHOTO_TOOLS.get(tool) or engine.offer(tool).tool.declaration
+    shared = {name: value for name, value in arguments.items() if name in PhotoArguments.model_fields}
+    validate(PhotoArguments, shared | {"image": "each"}, "the arguments")
+    validate(declared.parameters, {name: arguments[name] for name in arguments if name not in shared}, tool)
+
+
+def _photos(folder: Path) -> tuple[dict[str, list[int]], int]:
+    """Each photo's size and time of change, by name, and how many other things the folder shows."""
+    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
+    shown = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    found = {path.name: path.stat() for path in shown if path.suffix.lower() in suffixes and path.is_file()}
+    if not found:
+        raise UserError("not_found", f"There is no photo in {folder}; name the folder that holds them directly.")
+    return {name: [each.st_size, int(each.st_mtime)] for name, each in found.items()}, len(shown) - len(found)
+
+
+def _fill(engine: Engine, file: BatchFile, photos: dict[str, list[int]], call: dict[str, Any]) -> int:
+    """Add the missing rows, and give the number that were there. Retries go last, so they cannot block the rest."""
+    same = {name: row for name, row in file.rows.items() if name in photos and row.get("version") == photos[name]}
+    again = {name: row.get("job_id") for name, row in same.items() if not is_final(row)}
+    jobs = {name: again.get(name) for name in [*(name for name in photos if name not in same), *again]}
+    kept, faults, tell = len(photos) - len(jobs), 0, terminal.Progress()
+    for number, (name, result) in enumerate(_results(engine, call, jobs, tell), kept + 1):
+        file.drop([name])
+        file.add(name, {"version": photos[name], **result})
+        said = "waits for a model" if result["status"] == "needs_reply" else result["summary"].rstrip(".")
+        tell(f"{number} of {len(photos)}, {name}: {said}")
+        faults = faults + 1 if result.get("code") in NOT_THE_PHOTOS_FAULT else 0
+        if faults == MOST_FAULTS_IN_A_ROW:
+            break
+    return kept
+
+
+def _results(
+    engine: Engine, call: dict[str, Any], jobs: dict[str, str | None], tell: terminal.Progress
+) -> Iterator[tuple[str, Row]]:
+    """Several photos at a time, as they finish. An earlier job is carried on, with the replies that it has."""
+    worker, waiting, is_first = engine.services.perception.worker, list(reversed(jobs)), True
+    at_once = max(AT_ONCE, 2 * worker.start()) if jobs and isinstance(worker, Cluster) else AT_ONCE
+    running: dict[str, str] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < min(at_once, engine.services.settings.max_jobs):
+                name = waiting.pop()
+                running[name] = jobs[name] or f"b{secrets.token_hex(8)}"
+                arguments = call["arguments"] | {"image": str(Path(call["folder"], name))}
+                engine.services.jobs.ensure(running[name], call["tool"], arguments)
+            for name, job_id in list(running.items()):
+                result = engine.wait(job_id, POLL_S / len(running))
+                if result["status"] != "running":
+                    del running[name]
+                    is_first = False
+                    yield name, result
+                elif is_first and result["progress"].startswith(("Downloading", "Loading")):
+                    tell(result["progress"])
+    finally:
+        for job_id in running.values():
+            engine.cancel(job_id)
+
+
+def _report(rows: list[Row], photos: int, kept: int, others: int, out: Path) -> dict[str, Any]:
+    tally = Counter(row["status"] for row in rows)
+    counts = {"photos": photos, "done": tally["done"], "failed": tally["error"], "waiting": tally["needs_reply"]}
+    lines = [f"{out} has rows for {len(rows)} of {photos} photos: {tally['done']} done and {tally['error']} failed."]
+    lines += [f"{kept} rows were there already."] * bool(kept)
+    lines += [f"Left out {others} other files and folders."] * bool(others)
+    outcome = {"status": "done"}
+    if unfinished := [row for row in rows if not is_final(row)]:
+        code, cause = unfinished[-1].get("code"), unfinished[-1]["summary"]
+        if code is None:
+            code, cause = "needs_model", "No model is connected; add --model, or answer `tvp-mcp relay`'s requests."
+        lines.append(f"{cause} Then run this again for the {len(unfinished) + photos - len(rows)} that are unfinished.")
+        outcome = {"status": "error", "code": code}
+    return {**outcome, "summary": " ".join(lines), "out": str(out), **counts, "resumed": kept}
