@@ -132,7 +132,8 @@ def test_a_broken_worker_stops_the_batch_and_its_photos_are_tried_again(run, out
 
     for number in range(20):
         shutil.copy(image, folder / f"{number}.png")
-    result = run(engine=make_engine(Broken(room)))
+    result = run(engine=(broken := make_engine(Broken(room))))
+    assert not broken.is_busy
     assert (result["status"], result["code"], len(rows(out))) == ("error", "worker_error", 5)
     assert (run()["done"], len(rows(out))) == (23, 24)
 

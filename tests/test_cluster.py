@@ -150,6 +150,16 @@ def test_each_gpu_gets_an_actor(where, nodes):
         nodes.remove_node(node)
 
 
+def test_an_actor_that_cannot_start_says_why(where, monkeypatch):
+    class Host(cluster.Host):
+        def __init__(self, *_):
+            import absent  # noqa: F401
+
+    monkeypatch.setattr(cluster, "Host", Host)
+    with pytest.raises(UserError, match=r"No module named 'absent'.*on every node"):
+        where.call("where")
+
+
 def test_a_cluster_that_does_not_answer_is_named(ray):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.worker_process import WorkerProcess
 from tvp_mcp import doctor
 from tvp_mcp.cli import parser
@@ -16,11 +17,11 @@ def check(capsys, home, *words):
 
 
 def test_a_sound_setup_passes_without_calling_its_model(api, capsys, monkeypatch, tmp_path):
-    described = {"device": "cuda", "precision": "bfloat16", "revisions": {"a/b": "1f2e"}}
-    monkeypatch.setattr(WorkerProcess, "call", lambda self, task: {"describe": described}[task])
+    described = {"device": "cuda", "precision": "bfloat16", "revisions": {Networks().embedder: "1f2e"}}
+    monkeypatch.setattr(WorkerProcess, "call", lambda _, task, *a, **k: {"describe": described, "embed": []}[task])
     status, checks = check(capsys, tmp_path, "--model", "anthropic")
     assert (status, list(checks)) == (0, ["device", "weights", "model", "library", "handshake"])
-    assert checks["device"]["summary"] == "cuda, in bfloat16."
+    assert checks["device"]["summary"] == "A network ran on cuda, in bfloat16."
     assert "listed" in checks["handshake"]["summary"]
     assert api.requests == []
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from tvp_mcp.batch_file import NOT_THE_PHOTOS_FAULT, BatchFile, Row, is_final
 from tvp_mcp.launch import models
 
 AT_ONCE = 4
+WIND_DOWN_S = 5
 MOST_FAULTS_IN_A_ROW = 5
 
 
@@ -112,6 +114,10 @@ def _results(
     finally:
         for job_id in running.values():
             engine.cancel(job_id)
+        # A job that outlived the database would end in a traceback.
+        deadline = time.monotonic() + WIND_DOWN_S
+        while running and engine.is_busy and time.monotonic() < deadline:
+            time.sleep(POLL_S)
 
 
 def _report(rows: list[Row], photos: int, kept: int, others: int, out: Path) -> dict[str, Any]:

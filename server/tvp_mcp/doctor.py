@@ -20,13 +20,15 @@ from tvp_mcp import terminal
 from tvp_mcp.launch import launch, models
 
 HANDSHAKE_S = 60
+ONE_ACTOR = "doctor"
+"""On a Ray cluster, the network must run on the node where its weights were seen."""
 
 
 def run(settings: Settings, options: Namespace) -> dict[str, Any]:
     worker, tell = start_worker(settings), terminal.Progress()
-    described = cache(lambda: worker.call("describe"))
+    described = cache(lambda: worker.call("describe", photo=ONE_ACTOR))
     checks: dict[str, Callable[[], str]] = {
-        "device": lambda: "{device}, in {precision}.".format_map(described()),
+        "device": lambda: _device(described(), settings, worker),
         "weights": lambda: _weights(described()["revisions"]),
         "model": lambda: _models(settings, worker),
         "library": lambda: _library(settings),
@@ -46,6 +48,15 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
     lines = [f"{'ok' if each['ok'] else 'FAIL':<4}  {name:<9}  {each['summary']}" for name, each in found.items()]
     outcome = {"status": "error", "code": codes[0]} if codes else {"status": "done"}
     return outcome | {"summary": "\n".join(lines), "checks": found}
+
+
+def _device(described: dict[str, Any], settings: Settings, worker: Worker) -> str:
+    """torch accepts the name of a device that is not there, so the smallest network is run on it."""
+    where = f"{described['device']}, in {described['precision']}"
+    if described["revisions"][settings.embedder] is None:
+        return f"{where}; not tried, for lack of weights."
+    worker.call("embed", "How tall is it?", photo=ONE_ACTOR)
+    return f"A network ran on {where}."
 
 
 def _weights(revisions: dict[str, str | None]) -> str:
@@ -68,7 +79,11 @@ def _models(settings: Settings, worker: Worker) -> str:
 
 
 def _library(settings: Settings) -> str:
-    with closing(Services(settings)) as services:
+    try:
+        services = Services(settings)
+    except OSError as error:
+        raise UserError("library_error", f"{settings.home} cannot be used ({error}); set TVP_HOME.") from None
+    with closing(services):
         if services.library.rows("PRAGMA quick_check") != [{"quick_check": "ok"}]:
             raise UserError("library_error", f"{settings.home / 'library.db'} is damaged; restore it, or move it away.")
         return f"{len(services.tools.listed())} tools and {services.examples.count()} examples in {settings.home}."
