@@ -22,7 +22,7 @@ class Watcher:
         self._sessions: set[int] = set()
 
     async def offers(self) -> list[Offer]:
-        return await run_sync(offers, self._settings.home, self._settings.listed_tools)
+        return await run_sync(offers, self._settings)
 
     async def keep_told(self, context: ServerRequestContext[Any], _: Any) -> None:
         """Pass the bus's news on to a client from before 2026-07-28, which says `initialized` and cannot listen.
