@@ -1,68 +1,139 @@
-"""`distance` between two objects, through MCP and the command line, on a small and a large photo.
+"""New photos and follow-ups, through MCP and the command line, against `stock.py` in the same run.
 
-The baseline is the same call in the same run with the networks in float32.
+The paper's code runs a network again for every tool call, so a program on two objects costs it two stock passes.
 """
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import anyio
-from mcp import Client, StdioServerParameters
-from PIL import Image
+from PIL import Image, ImageOps
 from skimage.data import stereo_motorcycle
 
-OBJECTS = {"a": "motorcycle", "b": {"label": "bench", "bbox": [40, 105, 285, 310]}, "image_size": [741, 500]}
-PROGRAM = "m = measure(image, 'motorcycle')\nfinal_result = m['height_m'] / m['length_m']"
+from client import connect, timed, workers
+
+SIZES = {
+    "0.3 MP landscape": (640, 480),
+    "48 MP landscape": (8000, 6000),
+    "0.3 MP portrait": (480, 640),
+    "48 MP portrait": (6000, 8000),
+}
+LEARNED = "size_ratio"
+PROGRAMS = [
+    f"final_result = measure(image, objects['a'])['{a}_m'] / measure(image, objects['b'])['{b}_m']"
+    for a in ("height", "length")
+    for b in ("height", "length")
+]
 
 
-async def over_mcp(environment, photos):
-    async def timed(tool, **arguments):
-        start = time.perf_counter()
-        result = (await client.call_tool(tool, arguments)).structured_content
-        while result["status"] == "running":
-            result = (await client.call_tool("get_result", {"job_id": result["job_id"]})).structured_content
-        assert result["status"] == "done", result
-        return time.perf_counter() - start
-
-    server = StdioServerParameters(command=sys.executable, args=["-m", "tvp_mcp", "serve"], env=environment)
-    async with Client(server) as client:
-        times = {"first call, loading the networks": await timed("distance", image=photos["warm-up"], **OBJECTS)}
-        for name in list(photos)[1:]:
-            times[f"{name}, new"] = await timed("distance", image=photos[name], **OBJECTS)
-            times[f"{name}, again"] = await timed("distance", image=photos[name], **OBJECTS)
-            times[f"{name}, a program with its interval"] = await timed(
-                "run_program", image=photos[name], program=PROGRAM
-            )
-    return times
+def objects(size):
+    return {
+        "a": "motorcycle",
+        "b": {"label": "shelf", "bbox": [0.6 * size[0], 0.05 * size[1], 0.95 * size[0], 0.4 * size[1]]},
+    }
 
 
-def from_a_shell(environment, photo):
+def photos_in(folder):
+    """Three different photos of each size."""
+    left, right = map(Image.fromarray, stereo_motorcycle()[:2])
+    photos = {}
+    for name, size in SIZES.items():
+        photos[name] = [f"{folder}/{name} {index}.jpg" for index in range(3)]
+        for path, picture in zip(photos[name], (left, right, ImageOps.mirror(left)), strict=True):
+            ImageOps.pad(picture, size, color="grey").save(path, quality=92)
+    ImageOps.mirror(right).save(warm_up := f"{folder}/warm-up.jpg")
+    return warm_up, photos
+
+
+def run(*words, **options):
     start = time.perf_counter()
-    words = ["-m", "tvp_mcp", "call", "distance", photo, "a=motorcycle"]
-    words += [f"{name}={json.dumps(OBJECTS[name])}" for name in ("b", "image_size")]
-    subprocess.run([sys.executable, *words], env=environment, check=True, capture_output=True)
-    return time.perf_counter() - start
+    output = subprocess.run([sys.executable, *words], check=True, capture_output=True, **options).stdout
+    return time.perf_counter() - start, output
+
+
+async def four_programs(client, image, size):
+    asking, request = await timed(client, "solve_spatial", image=image, question="Compare their sizes.")
+    shown = Image.open(request["pictures"][0]).size
+    text = {"answer_type": "number", "estimate": 1, "objects": objects(shown), "programs": PROGRAMS}
+    running, review = await timed(client, "reply", request_id=request["request_id"], text=json.dumps(text))
+    assert review["prompt"].count("Result:") == 4
+    return asking + running
+
+
+async def while_busy(client, cached, new):
+    """`tools/list` and a cached call, idle and then while the worker takes new photos and the learner searches."""
+
+    async def sample(into):
+        start = time.perf_counter()
+        await client.list_tools(cache_mode="bypass")
+        into.append((time.perf_counter() - start, (await timed(client, "distance", **cached))[0]))
+        await anyio.sleep(0.1)
+
+    async def keep_sampling():
+        while True:
+            await sample(busy)
+
+    idle, busy = [], []
+    for _ in range(30):
+        await sample(idle)
+    async with anyio.create_task_group() as group:
+        group.start_soon(keep_sampling)
+        for image in new:
+            await timed(client, "camera", image=image)
+        group.cancel_scope.cancel()
+    for name, quiet, loaded in zip(
+        ("tools/list", "a cached call"), zip(*idle, strict=True), zip(*busy, strict=True), strict=True
+    ):
+        quiet, loaded = statistics.median(quiet), statistics.median(loaded)
+        print(f"{name} while busy: {loaded * 1000:.1f} ms, {loaded / quiet:.1f}x its idle time")
+
+
+async def main(folder):
+    warm_up, photos = photos_in(folder)
+    environment = os.environ | {"TVP_HOME": f"{folder}/home"}
+    total, printed = run(str(Path(__file__).with_name("stock.py")), warm_up, *(each[0] for each in photos.values()))
+    first, *passes = map(json.loads, printed.split())
+    stock, loading = dict(zip(SIZES, passes, strict=True)), total - sum(passes) - first
+
+    def report(name, what, seconds, baseline):
+        print(f"{name}, {what}: {seconds:.2f} s, {baseline / seconds:.1f}x faster than {baseline:.1f} s", flush=True)
+
+    async with connect(environment) as client:
+        seconds, _ = await timed(client, "distance", image=warm_up, **objects((741, 500)))
+        report("warm-up", "a server's first call", seconds, loading + first)
+        await timed(client, "solve_spatial", image=warm_up, question="Load the embedder, then wait.")
+        for name, size in SIZES.items():
+            call = {"image": photos[name][0], **objects(size)}
+            report(name, "a new photo", (await timed(client, "distance", **call))[0], stock[name])
+            seconds, result = await timed(client, LEARNED, **call, side_a="height", side_b="height")
+            assert result["interval"]
+            report(name, "a learned tool on fitted objects", seconds, 2 * stock[name])
+            report(
+                name,
+                "four programs on a new photo",
+                await four_programs(client, photos[name][1], size),
+                8 * stock[name],
+            )
+        for index in range(3):
+            Image.open(warm_up).rotate(index + 1).save(f"{folder}/busy {index}.jpg")
+        await while_busy(client, call, [f"{folder}/busy {index}.jpg" for index in range(3)])
+    async with connect(environment) as client:
+        report(name, "again after a restart", (await timed(client, "distance", **call))[0], stock[name])
+        print(f"workers started for it: {len(workers())}")
+    for name, size in SIZES.items():
+        words = [photos[name][2], "a=motorcycle", f"b={json.dumps(objects(size)['b'])}"]
+        seconds, _ = run("-m", "tvp_mcp", "call", "distance", *words, env=environment)
+        report(name, "a new photo from the command line", seconds, loading + stock[name])
+        seconds, _ = run("-m", "tvp_mcp", "call", LEARNED, *words, "side_a=height", "side_b=height", env=environment)
+        report(name, "a learned tool from the command line", seconds, loading + 2 * stock[name])
 
 
 if __name__ == "__main__":
-    left, right = map(Image.fromarray, stereo_motorcycle()[:2])
-    with tempfile.TemporaryDirectory() as folder:
-        pictures = {"warm-up": right, "0.4 MP": left, "48 MP": left.resize((8433, 5690))}
-        photos = {name: f"{folder}/{name}.jpg" for name in pictures}
-        for name, picture in pictures.items():
-            picture.save(photos[name], quality=92)
-        results = {}
-        for precision in ("float32", "auto"):
-            environment = os.environ | {"TVP_HOME": f"{folder}/{precision}", "TVP_PRECISION": precision}
-            results[precision] = anyio.run(over_mcp, environment, photos)
-            for name in list(photos)[1:]:
-                results[precision][f"{name}, again from the command line"] = from_a_shell(environment, photos[name])
-    for name, seconds in results["auto"].items():
-        baseline = results["float32"].get(f"{name.partition(',')[0]}, new") or results["float32"][name]
-        print(
-            f"{name}: {seconds:.2f} s, {baseline / seconds:.1f}x the speed of a float32 first look ({baseline:.2f} s)"
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        anyio.run(main, scratch)

@@ -1,4 +1,4 @@
-"""Spawn to `tools/list`, against a bare `mcp` server in the same run, with an empty data folder and model cache."""
+"""Spawn to `tools/list` against a bare `mcp` server, and quick commands against a bare Python, in the same run."""
 
 import json
 import os
@@ -40,6 +40,12 @@ def seconds_to_list(arguments, environment):
         return time.perf_counter() - start
 
 
+def seconds_to_exit(command, environment):
+    start = time.perf_counter()
+    subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"TVP_HOME": f"{folder}/home", "HF_HOME": f"{folder}/models"}
@@ -48,4 +54,10 @@ if __name__ == "__main__":
         ]
         bare, ours = map(statistics.median, zip(*times, strict=True))
         print(f"bare {bare:.2f} s, tvp-mcp {ours:.2f} s: {ours / bare:.2f}x")
+        program = str(Path(sys.executable).with_name("tvp-mcp"))
+        commands = [sys.executable, "-c", "pass"], [program, "--help"], [program, "library", "list"]
+        times = [[seconds_to_exit(command, environment) for command in commands] for _ in range(25)]
+        bare, *ours = map(statistics.median, zip(*times, strict=True))
+        for command, seconds in zip(commands[1:], ours, strict=True):
+            print(f"{' '.join(command[1:])}: {seconds * 1000:.0f} ms, {seconds / bare:.1f}x a bare Python")
         print(f"weights downloaded: {Path(folder, 'models').exists()}")

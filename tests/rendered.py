@@ -115,7 +115,7 @@ class Eyes:
             vector[sum(word.encode()) % 64] += count
         return vector / np.linalg.norm(vector)
 
-    def call(self, task):
+    def call(self, task, photo=""):
         return {"device": "rendered"}
 
     def forget(self, digest):

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from rendered import Eyes
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, learn, proposal, question, teach
-from tvp_engine import corrections, datasets, exchange
+from tvp_engine import corrections, course, exchange
 from tvp_engine.engine import Engine
 from tvp_engine.learned.definition import define
 from tvp_engine.learner import learn_in_background
@@ -124,9 +124,9 @@ def test_learn_carries_on_where_it_stopped(make_engine, image, api, tmp_path):
     }
     review = json.dumps({"ratings": [9], "answer": 1})
     api.script = [json.dumps(draft), review, review, 401]
-    assert datasets.learn(make_engine(model="openai"), dataset, 1, print)["code"] == "provider_error"
+    assert course.learn(make_engine(model="openai"), dataset, 1, print)["failed"] == 1
     api.script = [review, review, json.dumps(proposal()), json.dumps({"programs": [REWRITE]}), *[review] * 4]
-    result = datasets.learn(make_engine(model="openai"), dataset, 2, print)
+    result = course.learn(make_engine(model="openai"), dataset, 2, print)
     assert (result["answered"], result["tools"], api.script) == (8, ["height_ratio"], [])
     assert '"answer": 7654' not in str([request["messages"][1]["content"][-1] for request in api.requests])
 

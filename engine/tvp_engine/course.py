@@ -23,7 +23,8 @@ OUTAGE = 3
 
 class Course:
     def __init__(self, engine: Engine, concurrency: int, tell: Listener) -> None:
-        self._engine, self._concurrency, self._tell = engine, concurrency, tell
+        self._engine, self._tell = engine, tell
+        self._concurrency = min(concurrency, engine.services.settings.max_jobs)
         self._told: set[str] = set()
 
     def answer(self, questions: Sequence[Asked], number: int, **options: Any) -> Iterator[tuple[Asked, Result, float]]:
@@ -35,7 +36,7 @@ class Course:
                 arguments = {"image": waiting[0].image, "question": waiting[0].question, **options}
                 if (job_id := _job_id(arguments, number)) in under_way:
                     break  # The same question again, which will find the first one's result.
-                self._engine.services.jobs.ensure(job_id, "solve_spatial", arguments)
+                self._engine.ensure(job_id, "solve_spatial", arguments)
                 under_way[job_id] = waiting.popleft(), time.monotonic()
             for job_id, result in self._finished([*under_way, *filter(None, [step])]):
                 if job_id == step:
@@ -50,7 +51,7 @@ class Course:
                 step = step or self._next_step()
 
     def finish(self, tool: str, arguments: dict[str, Any]) -> Result:
-        self._engine.services.jobs.ensure(job_id := _job_id(arguments, 0), tool, arguments)
+        self._engine.ensure(job_id := _job_id(arguments, 0), tool, arguments)
         while not (finished := self._finished([job_id])):
             pass
         return finished[0][1]

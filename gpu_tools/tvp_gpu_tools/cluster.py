@@ -13,7 +13,7 @@ from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.ray_connection import Connection
-from tvp_gpu_tools.worker_process import WorkerProcess, _cached_only
+from tvp_gpu_tools.worker_process import WorkerProcess, refuse_if_cached_only
 
 POLL_S = 0.2
 START_S = 120
@@ -69,8 +69,7 @@ class Cluster:
 
     def call(self, task: str, *arguments: Any, photo: str = "") -> Any:
         """Run one of `worker.tasks.Tasks`' methods, on the actor that has the photo with this digest."""
-        if _cached_only.get():
-            raise UserError("bad_input", "This needs a network, which draws may not run.")
+        refuse_if_cached_only()
         ray = self._connection.open()
         with self._lock:
             self.calls[task] += 1

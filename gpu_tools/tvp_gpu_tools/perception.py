@@ -87,7 +87,9 @@ class Perception:
         return self._once(photo.digest, model, task, photo.pixels)
 
     def _once(self, owner: str, key: object, task: str, argument: Any) -> Arrays:
-        return self._cached(owner, (task, key), lambda: self.worker.call(task, argument, photo=owner))
+        return self._cached(
+            owner, (task, key), lambda: self.worker.call(task, argument, photo=owner * (owner != "text"))
+        )
 
     def _cached(self, owner: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
         return self._cache.get(owner, (RECIPE, key, self._networks.precision), compute)

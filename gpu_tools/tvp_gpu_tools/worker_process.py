@@ -27,6 +27,11 @@ def cached_only() -> Iterator[None]:
         _cached_only.reset(token)
 
 
+def refuse_if_cached_only() -> None:
+    if _cached_only.get():
+        raise UserError("bad_input", "This needs a network, which draws may not run.")
+
+
 class WorkerProcess:
     def __init__(self, networks: Networks) -> None:
         self.calls: Counter[str] = Counter()
@@ -40,8 +45,7 @@ class WorkerProcess:
         return self._process.pid if self._process else None
 
     def call(self, task: str, *arguments: Any, photo: str = "") -> Any:
-        if _cached_only.get():
-            raise UserError("bad_input", "This needs a network, which draws may not run.")
+        refuse_if_cached_only()
         with self._lock:
             self.calls[task] += 1
             for _attempt in range(2):

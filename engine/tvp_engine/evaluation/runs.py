@@ -172,7 +172,7 @@ def _record(settings: Settings, dataset: str, plan: Plan, eyes: Perception) -> d
         return record
     versions = {package: version(package) for package in ("tvp-mcp", "torch", "transformers")}
     if settings.arm != "direct":
-        eyes.worker.call("fetch_weights")
-    record = {"setup": setup, "versions": versions, **eyes.worker.call("describe")}
+        eyes.worker.call("fetch_weights", photo="setup")
+    record = {"setup": setup, "versions": versions, **eyes.worker.call("describe", photo="setup")}
     write_whole(path, json.dumps(record, indent=2).encode())
     return record

@@ -23,7 +23,8 @@ def clusters(
     from sklearn.cluster import AgglomerativeClustering
 
     if as_published:
-        alike = (words := embed([each.question for each in examples])) @ words.T
+        words = embed([each.question for each in examples])
+        alike = words @ words.T
     else:
         shapes = [question_shape(each.question) for each in examples]
         alike = _similarity(shapes, [each.program for each in examples], embed)

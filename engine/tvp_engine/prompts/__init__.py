@@ -1,6 +1,7 @@
 """Prompts are templates with two blocks, `instructions` and `task`. The schemas of their replies are in `replies`."""
 
-from functools import cache
+import json
+from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +14,8 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__name__, "."), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    # Jinja's own filter escapes apostrophes for HTML.
+    environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
     return environment
 
 

@@ -104,8 +104,8 @@ def _amount(found: re.Match[str], amounts: list[tuple[float, str | None]]) -> st
 
 
 def _without_unit(text: str) -> tuple[str, str | None]:
-    if found := re.search(rf" in ({units.UNIT})(?: and inches)?$", text):
-        return text[: found.start()], units.unit_of(found[1])
+    if found := re.search(rf" in ({units.UNIT})(?: and inches)?(?=$| if )", text):
+        return text.replace(found[0], ""), units.unit_of(found[1])
     if found := re.match(rf"how many ({units.UNIT}) (?=tall|wide|deep|long|away|apart|high)", text):
         return re.sub("^how (?=away|apart)", "how far ", f"how {text[found.end() :]}"), units.unit_of(found[1])
     return text, None
