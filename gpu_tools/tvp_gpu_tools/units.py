@@ -79,7 +79,8 @@ def in_words(value: float, unit: str | None, interval: list[float] | None = None
     if interval:
         ends = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
         notes.append(f"90% range {_on_grid(ends[0], step)} to {_on_grid(ends[1], step)}{name}")
-    return f"{_on_grid(value, step)}{name}" + (f" ({'; '.join(notes)})" if notes else "")
+    number = _on_grid(value, step) if interval else f"{float(_on_grid(value, step)):.10g}"
+    return f"{number}{name}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _step(value: float, width: float) -> float:
