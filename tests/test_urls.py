@@ -2,7 +2,10 @@
 
 import contextlib
 import logging
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -122,3 +125,18 @@ def test_a_download_is_bounded(engine, site, monkeypatch, path, words):
     monkeypatch.setattr(web, "MOST_BYTES", 10**6)
     monkeypatch.setattr(web, "SECONDS", 0.5 if path == "drip" else 30)
     assert words in loc(engine, f"http://photos.test/{path}")["summary"]
+
+
+def test_a_certificate_is_checked_against_the_name_not_the_address(site, tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=photos.test -addext subjectAltName=DNS:photos.test"
+    subprocess.run([*make.split(), "-keyout", "key", "-out", "cert"], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    site.get_request = lambda: (context.wrap_socket(site.socket.accept()[0], server_side=True), None)
+    site.names["other.test"] = [PUBLIC]
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    assert web.fetch("https://photos.test/a", private=False) == site.photo
+    with pytest.raises(web.UserError, match="certificate"):
+        web.fetch("https://other.test/a", private=False)

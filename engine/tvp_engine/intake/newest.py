@@ -28,7 +28,8 @@ def newest_photos(services: Services, name: str) -> Result:
         except OSError as error:
             unread.append(f"{folder} ({error.strerror})")
     listed = sorted(found, key=lambda each: (each.arrived, each.path), reverse=True)[:MOST_LISTED]
-    answer, pictures = [], []
+    answer: list[Result] = []
+    pictures: list[str] = []
     for each in listed:
         entry: Result = {"path": str(each.path), "saved": f"{datetime.fromtimestamp(each.arrived):%Y-%m-%d %H:%M}"}
         if each.path.parent == folders.inbox and len(pictures) < MOST_THUMBNAILS:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 FOLDERS = ("cache", "inbox", "locks", "photos", "pictures", "received")
 OURS = re.compile(rf"{'|'.join(FOLDERS)}|(library|activity)\.db.*|settings\.toml|token|open\.html|run\.json|\.DS_Store")
+LEAST_BYTES = 50_000
+"""What a smaller file counts for, so that their number is bounded too."""
 
 
 def prepare(home: Path) -> None:
@@ -35,6 +37,6 @@ def trim(folder: Path, pattern: str, before: float, most_bytes: int, needed: Col
             if path.stem not in needed and path.is_file():
                 files.append(((status := path.stat()).st_mtime, status.st_size, path))
     for modified, size, path in sorted(files, reverse=True):
-        most_bytes -= size
+        most_bytes -= max(size, LEAST_BYTES)
         if modified < before or most_bytes < 0:
             path.unlink(missing_ok=True)
