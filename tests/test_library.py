@@ -123,9 +123,9 @@ def test_learn_carries_on_where_it_stopped(make_engine, image, api, tmp_path):
         "programs": [PROGRAM],
     }
     review = json.dumps({"ratings": [9], "answer": 1})
-    api.script = [json.dumps(draft), review, review, 401]
+    api.script = [json.dumps(draft), review, review, 401, review]
     assert course.learn(make_engine(model="openai"), dataset, 1, print)["failed"] == 1
-    api.script = [review, review, json.dumps(proposal()), json.dumps({"programs": [REWRITE]}), *[review] * 4]
+    api.script = [review, json.dumps(proposal()), json.dumps({"programs": [REWRITE]}), *[review] * 4]
     result = course.learn(make_engine(model="openai"), dataset, 2, print)
     assert (result["answered"], result["tools"], api.script) == (8, ["height_ratio"], [])
     assert '"answer": 7654' not in str([request["messages"][1]["content"][-1] for request in api.requests])
