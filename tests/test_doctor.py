@@ -7,8 +7,7 @@ from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.worker_process import WorkerProcess
 from tvp_mcp import doctor
-from tvp_mcp.cli import parser
-from tvp_mcp.cli import execute
+from tvp_mcp.cli import execute, parser
 
 
 def check(capsys, home, *words):

@@ -6,6 +6,7 @@ from typing import Any
 from tvp_engine.answers import Expected
 from tvp_engine.arms import ARMS
 from tvp_engine.attempt import Attempt, answer, keep, run, unanswerable
+from tvp_engine.foresight import prepare
 from tvp_engine.objects import things_in
 from tvp_engine.paper import solve_as_published
 from tvp_engine.prompts import render
@@ -104,7 +105,7 @@ def write(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Dr
     if job.settings.arm == "direct":
         prompt = render("direct", (jpeg(photo.pixels),), question=question, photo=photo)
     else:
-        subject.look().scene.prepare()
+        prepare(subject)
         prompt = render(
             "write",
             (jpeg(with_ticks(photo.pixels)),),

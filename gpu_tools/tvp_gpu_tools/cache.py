@@ -47,7 +47,7 @@ class Cache:
 
     def _read(self, path: Path) -> Arrays | None:
         with self._lock:
-            if path in self._memory:
+            if path in self._memory and path.exists():  # Another process may have been told to forget it.
                 return self._memory[path]
         try:
             with np.load(path) as stored:

@@ -1,11 +1,12 @@
 """One photo in 3D: its calibration and the objects fitted in it so far, on the scale that the photo itself suggests."""
 
 import zlib
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from tvp_gpu_tools import hints, progress, sensor_depth
 from tvp_gpu_tools.arguments import Thing
@@ -16,7 +17,7 @@ from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
-from tvp_gpu_tools.once import once
+from tvp_gpu_tools.once import Value, lock_for, once
 from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.reading import DRAWS
@@ -25,8 +26,7 @@ from tvp_gpu_tools.scale import Scale, find_anchors, weigh
 SENSOR_SCALE_SIGMA = 0.01
 UNKNOWN_SCALE_SIGMA = 0.4
 BLANK_CONTRAST = 2.0
-
-_preparing = ThreadPoolExecutor(1)
+MOST_REMEMBERED = 400
 
 
 class Scene:
@@ -35,8 +35,7 @@ class Scene:
         self._eyes = eyes
         self._lens = lens
         self._sensor_m = sensor_depth.read_depth_m(depth_file, photo.size) if depth_file else None
-        self._found: dict[str, list[Detection]] = {}
-        self._fits: dict[str, Fit] = {}
+        self._memory: LRUCache[Hashable, Any] = LRUCache(MOST_REMEMBERED)
 
     @once
     def depth_m(self) -> Floats:
@@ -85,20 +84,8 @@ class Scene:
             floor=stage.floor.sigma,
         )
 
-    def prepare(self) -> None:
-        """Start on what any measurement will need, without waiting for it."""
-
-        def work() -> None:
-            with suppress(UserError, OSError):  # Whoever needs the result meets the same failure, and reports it.
-                _ = self.scale
-
-        if "scale" not in vars(self):
-            _preparing.submit(work)
-
     def find(self, label: str) -> list[Detection]:
-        if label not in self._found:
-            self._found[label] = detect(self._eyes, self.photo, label)
-        return self._found[label]
+        return self._remembered(label, lambda: detect(self._eyes, self.photo, label))
 
     def central_depth_m(self, box_xyxy: list[float]) -> float:
         middle = np.reshape(box_xyxy, (2, 2)).mean(0)
@@ -106,15 +93,25 @@ class Scene:
 
     def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
         """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
-        key = repr((thing, thing.known_m and scale, support_m))
-        if key not in self._fits:
+
+        def work() -> Fit:
             if thing.known_m or thing.aspect_ratio:
                 unhinted = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
                 hints.check_sizes(thing, scale, self.fit(unhinted, scale, support_m))
             fit = self._fit(self.stage, thing, scale, self.scale.sigma, support_m)
             hints.check_points(thing, fit)
-            self._fits[key] = fit
-        return self._fits[key]
+            return fit
+
+        return self._remembered((repr(thing), thing.known_m and scale, support_m), work)
+
+    def _remembered(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        with lock_for(id(self)):
+            value: Value | None = self._memory.get(key)
+        if value is None:
+            value = work()
+            with lock_for(id(self)):
+                self._memory[key] = value
+        return value
 
     def _fit(self, stage: Stage, thing: Thing, scale: float, scale_sigma: float, support_m: float | None) -> Fit:
         box = np.array(thing.bbox)

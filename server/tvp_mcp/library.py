@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tvp_engine import corrections, exchange
+from tvp_engine.intake.folders import Folders
 from tvp_engine.records import example_record, tool_record
 from tvp_engine.services import Services
 from tvp_gpu_tools.errors import UserError
@@ -47,7 +48,7 @@ def _forget(services: Services, options: Namespace) -> dict[str, Any]:
     digest = (
         example_record(services, int(options.photo))["photo"]["digest"]
         if by_example
-        else services.studio.photo(options.photo).digest
+        else services.studio.photo(str(Folders(services.settings).file(options.photo, "a photo"))).digest
     )
     return {"summary": f"Forgot the photo and its {corrections.forget(services, digest)} examples."}
 
