@@ -8,6 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -74,9 +75,10 @@ def main(folder):
         )
         abstracting = seconds(lambda: next_step(services))
         merging = Services(services.settings.model_copy(update={"min_cluster": 10**6}), eyes)
+        pairing = seconds(partial(next_step, merging))
         print(
             f"{examples} examples, {tools} tools: retrieval {retrieval * 1000:.0f} ms, "
-            f"finding a cluster {abstracting * 1000:.0f} ms, a pair {seconds(lambda: next_step(merging)) * 1000:.0f} ms, "  # noqa: B023
+            f"finding a cluster {abstracting * 1000:.0f} ms, a pair {pairing * 1000:.0f} ms, "
             f"prompt {len(prompt)} characters"
         )
     services.close()

@@ -1,4 +1,7 @@
-"""The memory of a server and its children over 200 new photos, and after it has idled. Leaves their results in out/cache."""
+"""The memory of a server and its children over 200 new photos, and after it has idled.
+
+It leaves their results in out/cache, which should be empty to begin with.
+"""
 
 import os
 from contextlib import suppress

@@ -101,8 +101,8 @@ def test_inductive_guesses_its_tools_first(run, api):
 
 
 def test_paper_samples_blind_judges_each_alone_and_answers_with_the_best_program(run, api):
-    tall = "def tall(name):\n    box = loc(image, name)[0]\n    return get_2D_object_size(image, box)[1] * depth(image, box)\n"
-    samples = [{"answer_type": "number", "program": f"{tall}final_result = {end}"} for end in ("tall('desk')", "3.7")]
+    tall = "box = loc(image, 'desk')[0]\ntall = get_2D_object_size(image, box)[1] * depth(image, box)\n"
+    samples = [{"answer_type": "number", "program": f"{tall}final_result = {end}"} for end in ("tall", "3.7")]
     arm = run("paper", *samples, {"rating": 3}, {"rating": 9}, limit=1)["arms"]["paper"]
     assert (arm["strict"], arm["ratings"]) == (100, {9: {"questions": 1, "strict": 100}})
     assert [len(each["messages"][1]["content"]) for each in api.requests] == [1, 1, 2, 2]

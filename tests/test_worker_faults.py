@@ -28,9 +28,7 @@ class Hub(BaseHTTPRequestHandler):
         name = self.path.partition("?")[0].rpartition("/")[2]
         self.server.asked += 1
         if "/tree/" in self.path:
-            listed = [
-                {"type": "file", "path": key, "size": len(data), "oid": _oid(data)} for key, data in FILES.items()
-            ]
+            listed = [{"type": "file", "path": k, "size": len(data), "oid": _oid(data)} for k, data in FILES.items()]
             self._send(json.dumps(listed).encode())
         elif name not in FILES:
             self._send(json.dumps({"id": "test/model", "sha": COMMIT}).encode())
