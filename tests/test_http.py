@@ -6,6 +6,7 @@ import socket
 import stat
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -36,6 +37,14 @@ GUARDED = [
 def served(room, tmp_path):
     with closing(Served(Eyes(room), ["https://GPU.example:8443/"], home=tmp_path / "home")) as served:
         yield served
+
+
+def begun_upload(url, size):
+    """A connection that has announced a photo and sent none of it."""
+    raw = socket.create_connection(("127.0.0.1", httpx2.URL(url).port))
+    head = f"PUT /photos/a.png HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+    raw.sendall(f"{head}Content-Length: {size}\r\n\r\n".encode())
+    return raw
 
 
 def test_nothing_but_the_pages_own_files_is_served_without_the_token(served):
@@ -100,9 +109,7 @@ def test_any_name_lands_safely_in_the_inbox(served, image):
 def test_a_refused_upload_leaves_nothing(served, monkeypatch):
     assert served.upload(b"<html>", "notes.png")["summary"].startswith("notes.png is not an image")
     assert served.upload(b"")["code"] == "bad_image"
-    with socket.create_connection(("127.0.0.1", served.http.base_url.port)) as raw:  # Refused before any is sent.
-        head = f"PUT /photos/a.png HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
-        raw.sendall(f"{head}Content-Length: 200000001\r\n\r\n".encode())
+    with begun_upload(served.url, 200_000_001) as raw:
         assert b" 413 " in raw.recv(100)
     monkeypatch.setattr(uploads, "MOST_BYTES", 1000)
     assert served.upload(iter([bytes(600)] * 2))["code"] == "limit"
@@ -140,7 +147,10 @@ def test_the_command_keeps_the_token_to_itself_and_stops_cleanly(tmp_path, image
         words = ["-m", "tvp_mcp", "ui", "--no-browser", "--port", url.rpartition(":")[2]]
         second = subprocess.run([sys.executable, *words], env=environment, capture_output=True, text=True)
         assert "give another --port" in second.stdout + second.stderr
-        process.terminate()
-        assert (process.stdout.read(), process.wait()) == ("", 0)
+        with begun_upload(url, 1000):
+            while not list(tmp_path.glob("inbox/*")):
+                time.sleep(0.02)
+            process.terminate()
+            assert (process.stdout.read(), process.wait(), list(tmp_path.glob("inbox/*"))) == ("", 0, [])
     assert TOKEN not in printed
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]

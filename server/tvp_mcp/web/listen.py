@@ -1,10 +1,11 @@
 """Running the HTTP server, for `tvp-mcp serve --http` and `tvp-mcp ui`."""
 
+import asyncio
 import html
 import ipaddress
+import logging
 import signal
 import socket
-import sys
 import threading
 import webbrowser
 from argparse import Namespace
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from tvp_engine.engine import Engine
 
 GRACE_S = 1
+KEEP_ALIVE_S = 120
+"""Longer than clients keep an idle connection. At the usual 5 s, one may send a request just as the server hangs up."""
 
 
 def listen(settings: Settings, engine: Callable[[], "Engine"], server: Server[Any], options: Namespace) -> None:
@@ -44,12 +47,20 @@ def listen(settings: Settings, engine: Callable[[], "Engine"], server: Server[An
         if link and not options.no_browser:
             _open_in_browser(link, settings.home)
         # Uvicorn raises the signal again once it has stopped, which would skip closing the engine.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        runner(app).run([listener])
+        signal.signal(signal.SIGTERM, (running := runner(app)).handle_exit)
+        running.run([listener])
 
 
 def runner(app: ASGIApp) -> uvicorn.Server:
-    config = uvicorn.Config(app, lifespan="on", ws="none", log_level="warning", timeout_graceful_shutdown=GRACE_S)
+    config = uvicorn.Config(
+        app,
+        lifespan="on",
+        ws="none",
+        log_level="warning",
+        timeout_graceful_shutdown=GRACE_S,
+        timeout_keep_alive=KEEP_ALIVE_S,
+    )
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
     return uvicorn.Server(config)
 
 
@@ -63,6 +74,12 @@ def bound(host: str, port: int) -> socket.socket:
     # asyncio does this only for sockets that it made. Without it, each reply waits some 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A listening client's request never ends, so cutting it off at Ctrl+C is no fault."""
+    was_cut_off = record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError)
+    return not (was_cut_off or "timeout graceful shutdown" in record.msg)
 
 
 def _open_in_browser(link: str, home: Path) -> None:
