@@ -5,6 +5,7 @@ The networks are stand-ins that see a rendered room, and the relay's replies are
 
 import argparse
 import json
+import logging
 import os
 import random
 import sys
@@ -196,4 +197,6 @@ def main(total):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=5000)
+    # The client logs a traceback when a notice arrives just as it closes. A failed call raises, and is counted.
+    logging.getLogger("mcp.client.streamable_http").disabled = True
     sys.exit(main(parser.parse_args().calls))

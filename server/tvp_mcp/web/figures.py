@@ -11,7 +11,7 @@ def figures(result: dict[str, Any]) -> dict[str, dict[str, str]]:
     answer = result.get("answer")
     if isinstance(answer, int | float):
         return {"answer": _parts(answer, result.get("unit"), result.get("interval"))}
-    if isinstance(answer, dict) and "width_m" in answer and "trace" not in result:  # From `measure`, not a program.
+    if isinstance(answer, dict) and "trace" not in result and all(side in answer for side in SIDES):  # `measure`'s.
         return {side: _parts(answer[side], "m", answer["intervals"][side]) for side in SIDES}
     return {}
 
