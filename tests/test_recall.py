@@ -171,6 +171,9 @@ def test_a_position_picks_one_of_several_or_declines(engine, image, draft, revie
     assert [height(each) for each in things] == pytest.approx([0.3, 0.2, 0.3], rel=0.15)
     for thing in ("box", "closest box", "cabinet on the right", "microwave under the desk", "desk by the door"):
         assert height(thing) == "needs_model", thing
+    wrong = engine.call("solve_spatial", {"image": image, "question": "How tall is the desk?", "effort": "fast"})
+    engine.call("rate_answer", {"job_id": wrong["job_id"]})
+    assert height("desk") == "needs_model"
 
 
 @pytest.mark.parametrize(

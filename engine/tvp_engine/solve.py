@@ -70,7 +70,8 @@ def recalled(subject: Subject, question: str) -> Attempt | None:
     job, digest = subject.job, subject.photo.digest
 
     def find() -> dict[str, Any] | None:
-        examples = job.services.examples
+        if (examples := job.services.examples).is_refuted(digest, question):
+            return None
         for example in filter(None, [examples.about(digest, question), *examples.worded_like(question, MOST_RECALLS)]):
             if found := recall(example, question, digest):
                 picked = {name: pick(subject.look().scene, thing) for name, thing in found.mentions.items()}

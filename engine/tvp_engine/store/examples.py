@@ -48,10 +48,7 @@ class Examples:
         key = _key(example.photo.digest, example.question)
         with self._store.transaction():
             rival = self.about(example.photo.digest, example.question)
-            refuted = self._store.row(
-                "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND NOT correct", *key
-            )
-            if refuted or (rival and rival.rating >= example.rating):
+            if self.is_refuted(*key) or (rival and rival.rating >= example.rating):
                 return None
             self.remove(rival.id if rival else None)
             example_id = self._store.insert(
@@ -93,6 +90,10 @@ class Examples:
         self._store.change(
             "INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", *_key(digest, question), correct, correction
         )
+
+    def is_refuted(self, digest: str, question: str) -> bool:
+        wrong = "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND NOT correct"
+        return bool(self._store.row(wrong, *_key(digest, question)))
 
     def get(self, example_id: int | None) -> Example | None:
         return next(iter(self.where("id = ?", example_id)), None)
