@@ -3,6 +3,7 @@
 A job takes one step, on one cluster or one pair. Its verdict is remembered, so an unchanged library costs nothing.
 """
 
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel
@@ -44,11 +45,10 @@ def next_step(services: Services) -> Step | None:
     merging = f"merge {settings.merge_similarity}"
     if services.verdicts.is_due(abstracting, settings.abstraction_interval):
         loose = services.examples.without_learned_tools(NEWEST_EXAMPLES)
-        for cluster in (
-            clusters(loose, embed, settings.cluster_similarity, as_published=arm.is_paper)
-            if len(loose) >= settings.min_cluster
-            else []
-        ):
+        # A cluster that was declined as a mixture may hold a tighter one that is a tool.
+        levels = [settings.cluster_similarity, (1 + settings.cluster_similarity) / 2][: 1 if arm.is_paper else 2]
+        found = (clusters(loose, embed, level, as_published=arm.is_paper) for level in levels)
+        for cluster in chain.from_iterable(found) if len(loose) >= settings.min_cluster else []:
             ids = [each.id for each in cluster if each.id]
             if len(cluster) >= settings.min_cluster and services.verdicts.is_new_or_doubled(ids):
                 return Step(members=cluster[:MOST_MEMBERS], cluster=ids)

@@ -24,7 +24,7 @@ def clusters(
 
     if as_published:
         words = embed([each.question for each in examples])
-        alike = words @ words.T
+        alike: Floats = words @ words.T
     else:
         shapes = [question_shape(each.question) for each in examples]
         alike = _similarity(shapes, [each.program for each in examples], embed)

@@ -23,11 +23,12 @@ class Verdicts:
         return [json.loads(row["verdict"]) for row in self._store.rows("SELECT verdict FROM verdicts ORDER BY rowid")]
 
     def is_new_or_doubled(self, cluster: list[int]) -> bool:
-        """Whether at least half of a cluster is new to each one that was judged before."""
+        """Whether, beside each one that was judged before, a cluster is half new or leaves out a quarter of it."""
         earlier = (
             json.loads(row["cluster"]) for row in self._store.rows("SELECT cluster FROM verdicts WHERE pair = ''")
         )
-        return all(2 * len(set(cluster) & set(ids)) <= len(cluster) for ids in earlier)
+        shared = ((len(set(cluster) & set(ids)), len(ids)) for ids in earlier)
+        return all(2 * common <= len(cluster) or 4 * common <= 3 * judged for common, judged in shared)
 
     def is_new_pair(self, pair: tuple[str, str]) -> bool:
         return not self._store.row("SELECT 1 FROM verdicts WHERE pair = ?", " ".join(sorted(pair)))
