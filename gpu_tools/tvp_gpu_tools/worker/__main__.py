@@ -36,6 +36,7 @@ def main() -> None:
             outbound.flush()
 
     threading.Thread(target=receive, daemon=True).start()
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # Huge pages, where torch has them, halve its page faults' cost.
     from tvp_gpu_tools.worker.tasks import Tasks
 
     networks = Networks.model_validate_json(sys.argv[1])

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForDepthEstimation
+from transformers import MODEL_FOR_DEPTH_ESTIMATION_MAPPING
 
 from tvp_gpu_tools.arrays import Arrays, Pixels
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.worker.device import Placement, to_array
-from tvp_gpu_tools.worker.weights import preprocessing
+from tvp_gpu_tools.worker.weights import load, preprocessing
 
 MAX_ASPECT = 2.0
 """The widest input that ZoeDepth was trained on. A wider photo is squeezed."""
@@ -20,7 +20,7 @@ class DepthEstimator:
     def __init__(self, folder: Path, placement: Placement) -> None:
         self._placement = placement
         self._preprocessing = preprocessing(folder)
-        self._model = AutoModelForDepthEstimation.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
+        self._model = load(MODEL_FOR_DEPTH_ESTIMATION_MAPPING, folder, placement.dtype).to(placement.device)
         if getattr(self._model.config, "depth_estimation_type", "metric") != "metric":
             raise UserError("bad_input", "The depth model gives no metres; set TVP_DEPTH_MODEL to a metric one.")
         if self._model.config.model_type == "zoedepth":

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoModelForZeroShotObjectDetection, AutoTokenizer
+from transformers import MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, AutoTokenizer
 
 from tvp_gpu_tools.arrays import Arrays, Pixels
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.worker.device import Placement, to_array
-from tvp_gpu_tools.worker.weights import preprocessing
+from tvp_gpu_tools.worker.weights import load, preprocessing
 
 
 class Detector:
@@ -17,7 +17,7 @@ class Detector:
         self._placement = placement
         self._preprocessing = preprocessing(folder)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._model = AutoModelForZeroShotObjectDetection.from_pretrained(folder, dtype=placement.dtype)
+        self._model = load(MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, folder, placement.dtype)
         if self._model.config.model_type not in ("owlvit", "owlv2"):
             raise UserError("bad_input", "The detector must be an OWL-ViT or OWLv2 model; change TVP_DETECTOR.")
         self._model.to(placement.device)

@@ -6,9 +6,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
+from safetensors import safe_open
 from tqdm import tqdm
+from transformers import AutoConfig
 
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
@@ -35,6 +38,19 @@ def revision(model: str) -> str | None:
     """A downloaded model's commit, or a folder's name."""
     folder = _on_disk(model)
     return folder.name if folder else None
+
+
+def load(families: Any, folder: Path, dtype: torch.dtype) -> Any:
+    """A tensor at a time. The stock loader maps the whole file, which for a while triples a half-precision model."""
+    config, state = AutoConfig.from_pretrained(folder), {}
+    for path in folder.glob("*.safetensors"):
+        with safe_open(path, "pt", backend="pread") as file:
+            for name in file.keys():  # noqa: SIM118
+                tensor = file.get_tensor(name)
+                state[name] = tensor.to(dtype) if tensor.is_floating_point() else tensor
+    if not state or type(config) not in families:
+        raise UserError("bad_input", f"{folder} holds no safetensors of the right kind of model; check the settings.")
+    return families[type(config)].from_pretrained(None, config=config, state_dict=state, dtype=dtype)
 
 
 def preprocessing(folder: Path) -> dict[str, Any]:
