@@ -113,10 +113,11 @@ def _amounts(old: Form, new: Form, expected: Expected) -> tuple[list[tuple[float
     pairs = list(zip(old.amounts, new.amounts, strict=True))
     if (was, old.unit) == (now, new.unit):
         return [(a, b) for (a, _), (b, _) in pairs], expected.unit, ""
-    is_length = expected.answer_type == "number" and unit_of(expected.unit) == "m"
-    if not set(was) <= {"m", None} or old.unit not in ("m", None) or (not is_length and (new.unit or expected.unit)):
+    unit = expected.unit if expected.answer_type == "number" else None
+    is_length = unit_of(unit) == "m"
+    if not set(was) <= {"m", None} or old.unit not in ("m", None) or (not is_length and (new.unit or unit)):
         return None
-    swaps = [(a, round(b * UNIT_M[unit], 6) if unit else b) for (a, _), (b, unit) in pairs]
+    swaps = [(a, round(b * UNIT_M[written], 6) if written else b) for (a, _), (b, written) in pairs]
     unit = new.unit or next(filter(None, now), "m")
     if not is_length or unit == "m":
         return swaps, expected.unit, ""
