@@ -35,7 +35,7 @@ def settings():
     lines = [
         "# Settings",
         "",
-        "`--home` and `--model` win over variables such as `TVP_MODEL`, which win over lines such as",
+        "Flags such as `--model` win over variables such as `TVP_MODEL`, which win over lines such as",
         '`model = "anthropic"` in the data folder\'s `settings.toml`. Every setting has such a variable.',
         "",
         "| Setting | Default | Meaning |",
