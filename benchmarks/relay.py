@@ -35,7 +35,10 @@ def shown(request, claims, name):
     """Without the long paragraphs that this model has read already, and with its pictures as PNG."""
     seen = claims / f"{name}.seen"
     earlier, (*shared, task) = seen.read_text() if seen.exists() else "", request["prompt"].split("\n\n")
-    is_fixed = [len(part) > 150 and not re.match("Question|Program|A similar|Listed|```", part) for part in shared]
+    is_fixed = [
+        len(part) > 150 and not re.match("Question|Program|A similar|Listed|```|The (pic|est|last)|This ", part)
+        for part in shared
+    ]
     fresh = [part for part, fixed in zip(shared, is_fixed, strict=True) if not (fixed and part in earlier)]
     seen.write_text("\n".join([earlier, *fresh]))
     lines = [f"\n=== {request['request_id']}", f"[{shared[0][:60]}...]" * (shared[0] not in fresh), *fresh, task]

@@ -249,3 +249,14 @@ def test_recall_answers_with_no_model_or_with_one_review(engine, image):
     assert (fast["answer"], fast["reviewed"], fast["usage"]) == (pytest.approx(0.4, rel=0.1), False, {"model_calls": 0})
     assert play(engine, ask("microwave", "desk"), {"ratings": [9], "answer": 0.4})["usage"] == {"model_calls": 1}
     assert [ask(a, "desk", effort="fast")["code"] for a in ("box", "sofa")] == ["needs_model"] * 2
+
+
+def test_a_tighter_cluster_inside_a_declined_one_is_asked_about(make_engine, image):
+    engine = make_engine(cluster_similarity=0.4)
+    teach(engine, image)
+    for a, b in PAIRS:
+        solve(engine, image, a, b, 'final_result = distance(image, objects["a"], objects["b"])["gap_m"]', "gap")
+    assert evolve(engine, {"potential": 4})["outcome"] == "declined"
+    assert evolve(engine, {"potential": 4})["outcome"] == "declined"
+    assert evolve(engine, {"potential": 4})["outcome"] == "declined"
+    assert engine.call("evolve_library", {})["answer"] == "nothing"

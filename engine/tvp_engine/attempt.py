@@ -87,7 +87,7 @@ def answer(attempt: Attempt, verdict: Review, best: Run | None) -> Result:
             rests_on = "both" if verdict.rests_on == "both" else "measurement"
         elif isinstance(value, float):
             rests_on = "both"
-        spread = {} if rests_on == "eye" or expected.answer_type == "text" else best.spread(value)
+        spread = {} if rests_on == "eye" else best.spread(value)
     summary = f"{in_words(value, expected.unit, **spread)}, {BASES[rests_on]}."
     result: Result = {
         "status": "done",

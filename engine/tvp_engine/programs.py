@@ -57,7 +57,8 @@ class Run:
             if moved and min(value, self.value, *self.draws) > 0 and value < self.value:
                 moved = [each * value / self.value for each in self.draws]  # Shifting could take a size below zero.
             spread["interval"] = interval([value, *self.draws, *moved])
-        if not isinstance(value, float):
+        # Text that holds measurements differs on nearly every draw, and is none the less likely for it.
+        if not isinstance(value, float) and len(set(map(str, self.draws))) <= len(self.draws) / 2:
             # Counting one draw each way keeps some dozens of draws from claiming certainty.
             spread["probability"] = (self.draws.count(value) + 1) / (len(self.draws) + 2)
         return spread

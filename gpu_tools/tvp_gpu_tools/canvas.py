@@ -23,6 +23,7 @@ PALETTE = [
     (120, 170, 255),
 ]
 DASH_PX = 7
+SHIFTS_PX = np.mgrid[-120:121:20, -300:301:6].reshape(2, -1).T
 
 
 class Canvas:
@@ -32,6 +33,7 @@ class Canvas:
         self._pixels = np.array(pixels)
         self._origin, self._zoom = np.asarray(origin, float), zoom
         self._captions: list[tuple[np.ndarray, str, Colour, int]] = []
+        self._clear: list[np.ndarray] = []
 
     def line(self, start: ArrayLike, end: ArrayLike, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
         height, across = self._pixels.shape[:2]
@@ -53,6 +55,11 @@ class Canvas:
         if text:
             self._captions.append((np.array(self._at(at)), text, colour, size))
 
+    def keep_clear(self, points: ArrayLike) -> None:
+        """Captions avoid the rectangle round these, the more so the smaller it is."""
+        at = np.array([self._at(point) for point in np.asarray(points)])
+        self._clear.append(np.append(at.min(0), at.max(0) + 1))
+
     def finish(self) -> Pixels:
         image = Image.fromarray(self._pixels)
         draw = ImageDraw.Draw(image, "RGBA")
@@ -61,11 +68,14 @@ class Canvas:
             font = ImageFont.load_default(size)
             extent = np.add(draw.multiline_textbbox((0, 0), text, font, spacing=2)[2:], (8, 6))
             wanted = np.clip(at - extent * [0.5, 1] - [0, 4], 0, np.maximum(image.size - extent, 0))
-            for shift in sorted(range(-300, 301, 6), key=abs):
-                corner = np.clip(np.add(wanted, (0, shift)), 0, np.maximum(image.size - extent, 0))
-                place = np.append(corner, corner + extent)
-                if not any((place[:2] < other[2:]).all() and (other[:2] < place[2:]).all() for other in taken):
-                    break
+            corners = np.clip(wanted + SHIFTS_PX, 0, np.maximum(image.size - extent, 0))
+            places = np.hstack([corners, corners + extent])
+            cost = (
+                np.linalg.norm(corners - wanted, axis=-1)
+                + 1e5 * _covered(places, taken)
+                + 600 * _covered(places, self._clear)
+            )
+            place = places[cost.argmin()]
             taken.append(place)
             draw.rounded_rectangle(place.tolist(), 4, fill=(*INK, 190))
             draw.multiline_text((place[0] + 4, place[1] + 2), text, colour, font, spacing=2)
@@ -74,3 +84,10 @@ class Canvas:
     def _at(self, point: ArrayLike) -> tuple[int, int]:
         x, y = np.clip((np.asarray(point) - self._origin) * self._zoom, -1e7, 1e7).round().astype(int).tolist()
         return x, y
+
+
+def _covered(places: np.ndarray, rectangles: list[np.ndarray]) -> np.ndarray:
+    """For each place, the shares of the rectangles that it hides, added up."""
+    others = np.reshape(rectangles, (-1, 1, 4))
+    shared = np.maximum(np.minimum(places[:, 2:], others[..., 2:]) - np.maximum(places[:, :2], others[..., :2]), 0)
+    return np.asarray((shared.prod(-1) / (others[..., 2:] - others[..., :2]).prod(-1)).sum(0))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tvp_gpu_tools.arguments import Spot, Thing
+from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.look import Located, Look, side_m
 from tvp_gpu_tools.reading import Reading, decimals, metres
 from tvp_gpu_tools.typical import SIDES
@@ -40,19 +41,23 @@ def measure(look: Look, thing: Thing) -> Reading:
             "on_floor": found.fit.on_floor,
             "unseen": list(found.fit.unseen),
             "assumed": assumed,
-            "warnings": _warnings(found),
+            "warnings": _warnings(found, look.scene.stage.camera),
         },
     )
 
 
-def _warnings(found: Located) -> list[str]:
+def _warnings(found: Located, lens: Camera) -> list[str]:
     """Signs that the box is wrong."""
     warnings = []
     if (found.fit.hint_misses > 0.2).any():
         warnings.append("the box misses a hinted point")
-    expected_m = found.thing.expected_m and found.thing.expected_m.height
-    if expected_m and not 0.75 < (ratio := found.boxes.sides_m[0, 1] / expected_m) < 1.33:
-        warnings.append(f"the height is {ratio:.1f} times what was expected")
+    for side, size_m in zip(SIDES[:2], found.boxes.sides_m[0], strict=False):
+        if (expected_m := getattr(found.thing.expected_m, side, None)) and not 0.75 < size_m / expected_m < 1.33:
+            warnings.append(f"the {side} is {size_m / expected_m:.1f} times what was expected")
+    top, bottom = np.reshape(found.thing.bbox or [], (2, 2))[:, 1]
+    lowest = min(lens.project(found.fit.box.place())[:, 1].max(), lens.size[1])
+    if lowest > bottom + 0.3 * (bottom - top):
+        warnings.append("the box goes on well below what is visible, which is wrong unless its base is hidden")
     if found.boxes.base_m[0, 1] < -0.25 * found.boxes.sides_m[0, 1] - 0.05:
         warnings.append("the box reaches below the floor")
     return warnings

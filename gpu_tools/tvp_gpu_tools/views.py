@@ -120,6 +120,7 @@ def _marks(canvas: Canvas, look: Look) -> None:
         for start, end in itertools.pairwise([*corners, corners[0]]):
             canvas.line(start, end, colour, 1 if sketch.wireframes else 2)
         if not sketch.wireframes:
+            canvas.keep_clear(corners)
             canvas.caption(((left + right) / 2, top), caption, colour)
     for ends, caption in sketch.spans.values():
         camera = look.scene.stage.camera
@@ -142,6 +143,7 @@ def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, caption: st
     for pixel in wireframe.hints_px:
         canvas.dot(pixel, colour)
     seen = np.clip(camera.project(corners), 0, camera.size)
+    canvas.keep_clear(seen)
     canvas.caption((seen[:, 0].mean(), seen[:, 1].min()), caption, colour)
 
 
