@@ -9,6 +9,7 @@ requests. A question stays with the NAME that first took it. Instructions are pr
 import re
 import sys
 import time
+import zlib
 from pathlib import Path
 
 from PIL import Image
@@ -20,6 +21,7 @@ from tvp_gpu_tools.errors import UserError
 
 PATIENCE_S = 90
 MOST_CHARACTERS = 24_000
+TASK_STARTS = r"\n\n(Learned tools|A similar|The picture is|Any pixels|Question:|Listed:|Should these|```|1\. )|$"
 
 
 def is_mine(path, name):
@@ -32,20 +34,19 @@ def is_mine(path, name):
 
 
 def shown(request, claims, name):
-    """Without the long paragraphs that this model has read already, and with its pictures as PNG."""
-    seen = claims / f"{name}.seen"
-    earlier, (*shared, task) = seen.read_text() if seen.exists() else "", request["prompt"].split("\n\n")
-    is_fixed = [
-        len(part) > 150 and not re.match("Question|Program|A similar|Listed|```|The (pic|est|last)|This ", part)
-        for part in shared
+    """Without its instructions if this model has read them already, and with its pictures as PNG."""
+    text = request["prompt"]
+    instructions = text[: re.search(TASK_STARTS, text).start()]
+    seen = claims / f"{name}-{zlib.crc32(instructions.encode())}.seen"
+    lines = [
+        f"\n=== {request['request_id']}",
+        f"[{text[:60]}...]{text[len(instructions) :]}" if seen.exists() else text,
     ]
-    fresh = [part for part, fixed in zip(shared, is_fixed, strict=True) if not (fixed and part in earlier)]
-    seen.write_text("\n".join([earlier, *fresh]))
-    lines = [f"\n=== {request['request_id']}", f"[{shared[0][:60]}...]" * (shared[0] not in fresh), *fresh, task]
+    seen.touch()
     for path in map(Path, request["pictures"]):
         Image.open(path).save(copy := claims / f"{path.stem}.png", compress_level=1)
         lines.append(f"Picture: {copy}")
-    return "\n".join(filter(None, lines))
+    return "\n".join(lines)
 
 
 def main(folder, name, count="6"):

@@ -10,8 +10,8 @@ from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import preprocessing
 
-SIDE_PX = 640
-"""It was trained at 1024, which takes three times as long and fits boxes no better."""
+SIDE_PX = 768
+"""It was trained at 1024, which takes twice as long."""
 
 
 class Segmenter:
