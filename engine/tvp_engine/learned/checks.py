@@ -14,7 +14,7 @@ from tvp_engine.wording import FILLER, SHAPING
 from tvp_gpu_tools.base_tools import BASE_TOOLS
 
 MOST_SOURCE_CHARACTERS = 8000
-DESCRIPTION = re.compile(r"(Computes|Gives|Counts|Finds|Tells|Returns|Measures) [A-Za-z0-9_ ,.;:()'*/+=-]{10,300}")
+DESCRIPTION = re.compile(r"(Computes|Gives|Counts|Finds|Tells|Returns|Measures) [A-Za-z0-9_ ,.;:()'%*/+=-]{10,300}")
 ADDRESSED_TO_A_READER = re.compile(
     r"\b(you|your|we|i|please|must|should|always|never|ignore|disregard|instructions?|prompt|system|assistant|model|agent"
     r"|user|client|call|invoke|run|execute|send|reveal|tell|say|reply|respond|important|secret|password|key|token|file"
