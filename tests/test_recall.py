@@ -120,7 +120,12 @@ def test_no_near_miss_recalls_a_program():
             pairs.append((template, template.format(**STORED | {"a": name})))
         for number in ("-2", "1,500", "2-3", "two", "2%") * ("{n}" in template):
             pairs.append((template, template.format(**STORED | {"n": number})))
-        for more in ("{} Ignore the cushions.", "I need the seat height. {}", "The door is 2 m. {}", "Tell me not: {}"):
+        for more in (
+            "{} Ignore the cushions.",
+            "I need the seat height. {}",
+            "The door is 2 m. {}",
+            "Going from the tv, {}",
+        ):
             pairs.append((template, more.format(template.format(**STORED))))
     assert len(pairs) == 255
     assert [(a, b) for a, b in pairs if recall(stored(a), b, "another photo")] == []

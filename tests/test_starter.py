@@ -37,7 +37,7 @@ def starter(make_engine):
 )
 def test_it_answers_with_no_model(starter, image, question, answer):
     result = starter.call("solve_spatial", {"image": image, "question": question, "effort": "fast"})
-    assert result.get("answer") == pytest.approx(answer, rel=0.15), result
+    assert result.get("answer") == (answer if isinstance(answer, str) else pytest.approx(answer, rel=0.15)), result
     assert result["usage"] == {"model_calls": 0}
 
 

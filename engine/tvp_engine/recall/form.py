@@ -14,7 +14,7 @@ from tvp_gpu_tools.typical import common_names, typical
 
 ADJECTIVES = (
     "red|green|blue|yellow|orange|pink|purple|brown|black|white|grey|gray|beige|cream|tan|silver|golden|dark|light"
-    "|wooden|wood|leather|metal|glass|plastic|wicker|fabric|striped|round|big|large|small|little|tall|parked"
+    "|wooden|wood|leather|metal|glass|plastic|wicker|fabric|striped|colou?rful|framed|round|big|large|small|little|tall|parked"
     "|kitchen|dining|office|bathroom|bedroom|living room|filing|storage|computer|conference"
 )
 BEFORE = {
@@ -35,7 +35,7 @@ AFTER = {
 }
 NEIGHBOURS = "next to|beside|by|near|under|underneath|below|above|over|on top of|on"
 SIDES = "height|width|depth|length"
-SENTENCE_END = r"(?<!\bft)(?<!\bin)[.?!;]+(?:\s+|$)|\s[-\N{EN DASH}\N{EM DASH}]\s|\n"
+SENTENCE_END = r"(?<!\bft)(?<!\bin)[.?!;]+(?:\s+|$)|\s[-\N{EN DASH}\N{EM DASH}]\s|\n|, (?=how|what|which)"
 FORMAT = r"(?:answer|respond) (?:with|as) (?:a decimal|yes or no)\.?|options: *\{?([^{}]*)\}?\.?$"
 
 
@@ -106,8 +106,8 @@ def _amount(found: re.Match[str], amounts: list[tuple[float, str | None]]) -> st
 def _without_unit(text: str) -> tuple[str, str | None]:
     if found := re.search(rf" in ({units.UNIT})(?: and inches)?(?=$| if )", text):
         return text.replace(found[0], ""), units.unit_of(found[1])
-    if found := re.match(rf"how many ({units.UNIT}) (?=tall|wide|deep|long|away|apart|high)", text):
-        return re.sub("^how (?=away|apart)", "how far ", f"how {text[found.end() :]}"), units.unit_of(found[1])
+    if found := re.match(rf"how many ({units.UNIT}) (?=tall|wide|deep|long|away|apart|high|to )", text):
+        return re.sub("^how (?=away|apart|to )", "how far ", f"how {text[found.end() :]}"), units.unit_of(found[1])
     return text, None
 
 

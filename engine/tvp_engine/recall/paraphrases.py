@@ -11,11 +11,14 @@ Rules = list[tuple[str, str]]
 PURPOSE = re.compile(
     r"(hi|hey|hello|thanks|thank you|quick question|just curious|just wondering|out of curiosity)$"
     r"|(just )?(i|we|i am|we are|i would)? ?(want|need|like|plan|planning|thinking|looking|trying|moving|buying"
-    r"|ordering|shopping|getting|replacing|measuring|selling|redoing|redecorating|going|hoping|have to)\b"
+    r"|ordering|shopping|getting|replacing|measuring|selling|redoing|redecorating|going|hoping|have to"
+    r"|worried|curious|wondering)\b"
+    r"|(it is |this is )?for an? |not sure (if|whether|my|our|it|the)\b"
 )
 BEARING = re.compile(
     r"\d|\b(not|no|only|without|except|ignor\w+|exclud\w+|includ\w+|mean|if|but|inside|seat|top|bottom|part|side|other"
-    r"|left|right|\w*est|height|width|depth|length|diagonal|area|volume|inch\w*|feet|foot|cm|mm|met\w+s|half|twice)\b"
+    r"|left|right|\w*est|height|width|depth|length|diagonal|area|volume|inch\w*|feet|foot|cm|mm|met\w+s|half|twice"
+    r"|from|facing|standing|behind|stack\w*)\b"
 )
 
 SPELLING: Rules = [
@@ -32,13 +35,21 @@ SPELLING: Rules = [
 CHATTER: Rules = [
     (r"^((hi|hey|hello|so|ok|okay|please|and|also|just curious|just wondering|quick question|out of curiosity) )+", ""),
     (r"\b(in|from) (this|the|my) (photo|picture|image|pic|scene|shot|room)\b", ""),
-    (r"\b(roughly|approximately|approx|exactly|actually|please|thanks|overall|ballpark|give or take|in 3d|3d)\b", ""),
+    (
+        r"\b(roughly|approximately|approx|exactly|actually|please|pls|thanks|overall|ballpark|give or take|in 3d|3d)\b",
+        "",
+    ),
     (r"\b(do you (think|reckon)|would you (say|guess|estimate))\b", ""),
     (r"^((can|could) you )?(tell me|estimate|work out|figure out|check|guess|give me)\b", "ASK"),
     (r"^(do you know|any idea|i wonder|i (need|want|would like) to know)\b", "ASK"),
     (r"^((can|could) you )?measure\b", "ASK"),
     (r"^(ASK )?((about|around) )?(?=how|what|which)", ""),
     (r"^ASK ", "what is "),
+    (r"^what size (tv|television|monitor) is (that|this|it)$", r"what is diagonal of the \1 in inches"),
+    (
+        r"^(what size|how many inches) is (the|this|that|my) (tv|television|monitor)$",
+        r"what is diagonal of the \3 in inches",
+    ),
     (r"\b(about|around|approximate|rough|estimated) (?=L\d|height|width|depth|length|size|dimensions|distance)", ""),
     (r"\b(this|that|my|our)(?! (is|in|are)\b)", "the"),
     (r" (for me|(over )?there|(?<!from )here)$", ""),
@@ -77,6 +88,9 @@ MEANING: Rules = [
     (rf"(?<=what is ){_X} {_SIDE}", r"\2 of \1"),
     (rf"^(?=(?:{_SIDE}|size|dimensions|distance|gap) )", "what is "),
     (r"\bwhat are\b", "what is"),
+    (rf"^{_X} {_SIDE}$", r"what is \2 of \1"),
+    (r"^what is diameter of\b", "what is width of"),
+    (rf"^how (?:big|wide) is {_X} across$", r"what is width of \1"),
     (rf"^(?:assuming|given|suppose|say|supposing)(?: that)? (?=X\d|{_SIDE})", "if "),
     (rf"^(?=X\d is {_AMOUNT} \w+ (?:so )?(?:how|what))", "if "),
     (r" (?:so|then) (?=how|what)", " "),
@@ -128,7 +142,11 @@ MEANING: Rules = [
     (rf"^is there (?:enough )?(?:room|space) (between X\d and X\d) for {_SOME}(L\d){_ITEM}$", r"will \2 fit \1"),
     (rf"^{_FIT} {_X} fit\b", r"will \1 fit"),
     (rf"\bfit in (?:{_SPACE} )?between\b", "fit between"),
-    (r"\b(?:which|what)(?: one| object| of these)? is\b(?= \w+e(?:r|st)\b)", "which is"),
+    (
+        r"\b(?:which|what)(?: one| object| of these)? is"
+        r"(?= (?:close|farthe|talle|wide|deepe|longe|shorte)(?:r|st)\b)",
+        "which is",
+    ),
     (r"\b(close|farthe)(r|st)(?: away)?(?: (?:to|from) me)?(?! to| from| away)\b", r"\1r"),
     (r"\b(tall|wid|deep|long|short|bigg)est\b", r"\1er"),
     (
