@@ -186,6 +186,8 @@ class Engine:
             raise
         if subject.known.pin and result["status"] == "done":
             self.services.photos.pin(subject.photo.digest, subject.known)
+        if result["status"] == "done" and (known := subject.known_in_words):
+            result["known"] = known
         settings = self.services.settings
         if (
             settings.model_for("abstractor") == "relay"

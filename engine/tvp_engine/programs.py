@@ -46,6 +46,21 @@ class Run:
         results = [call["result"] for call in self.trace if call["tool"] == "will_fit" and "result" in call]
         return results[-1] if results and self.value in (results[-1]["verdict"], results[-1]) else None
 
+    @property
+    def intervals(self) -> dict[str, list[float]] | list[list[float]]:
+        """For the numbers in a dict or a list."""
+        kind, value = type(self.value), self.value
+        if kind not in (dict, list) or self.fit or not self.draws:
+            return {}
+        if not all(type(each) is kind and len(each) == len(value) for each in self.draws):
+            return {}
+        keyed = [each if kind is dict else dict(enumerate(each)) for each in (value, *self.draws)]
+        columns = {key: [each.get(key) for each in keyed] for key in keyed[0]}
+        found = {
+            key: interval(rows) for key, rows in columns.items() if {*map(type, rows)} == {float} and len({*rows}) > 1
+        }
+        return found if kind is dict else list(found.values()) * (len(found) == len(value))
+
     def spread(self, value: Any) -> dict[str, Any]:
         """`interval` for a number, and `probability` for a count or a choice, where the draws give them."""
         if not self.draws or self.fit or isinstance(value, dict | list):

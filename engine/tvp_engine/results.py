@@ -8,6 +8,7 @@ from tvp_engine.programs import Run
 from tvp_engine.store.jobs import Result
 from tvp_engine.subject import Subject
 from tvp_engine.trace import brief
+from tvp_gpu_tools.comparisons import verdict_in_words
 from tvp_gpu_tools.declare import Tool
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.reading import Reading
@@ -47,8 +48,23 @@ def of_program(subject: Subject, program: str, objects: dict[str, Any], name: st
     if run.error:
         return run.error.as_result() | evidence(subject, run)
     spread = run.spread(run.value)
-    summary = fit_in_words(run.fit) if run.fit else f"{name} gives {in_words(run.value, **spread)}."
+    words = in_words(run.value, **spread)
+    if intervals := run.intervals:
+        spread, words = {"intervals": intervals}, _each_in_words(run.value, intervals)
+    summary = fit_in_words(run.fit) if run.fit else f"{name} gives {words}."
     return {"status": "done", "answer": run.value, "summary": summary, **rounded(spread), **evidence(subject, run)}
+
+
+def _each_in_words(value: Any, intervals: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(
+            in_words(each, None, ends) for each, ends in zip(value[:8], intervals, strict=False)
+        ) + " and more" * (len(value) > 8)
+    parts = (
+        f"{key} {in_words(each, 'm' if key.endswith('_m') else None, intervals.get(key))}"
+        for key, each in value.items()
+    )
+    return ", ".join(parts)[:600]
 
 
 def evidence(subject: Subject, run: Run) -> Result:
@@ -62,5 +78,4 @@ def evidence(subject: Subject, run: Run) -> Result:
 
 
 def fit_in_words(fit: dict[str, Any]) -> str:
-    margin = in_words(fit["margin_m"], "m", fit["intervals"]["margin_m"])
-    return f"{fit['verdict'].capitalize()}, with a margin of {margin}; to be sure, measure {fit['check']} with a tape."
+    return verdict_in_words(fit, fit["intervals"]["available_m"])

@@ -48,6 +48,12 @@ class Subject:
 
         return Subject(job, photo, frame, Known(**job.pin("known", settle_known)))
 
+    @property
+    def known_in_words(self) -> str:
+        """What was given or pinned, so that a caller can tell that it was used."""
+        given = [name.replace("_", " ") for name, value in self.known if value and name != "pin"]
+        return f"Used the {' and the '.join(given)}{', now pinned to this photo' * self.known.pin}." if given else ""
+
     def look(self, frame: Frame | None = None) -> Look:
         scene = self.job.services.studio.scene(self.photo, self.known)
         return Look(scene, frame or self.frame, self.known.reference, self._vqa)

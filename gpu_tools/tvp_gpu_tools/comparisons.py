@@ -1,5 +1,7 @@
 """What `distance`, `relation` and `will_fit` report."""
 
+from typing import Any
+
 import numpy as np
 
 from tvp_gpu_tools.arguments import Side, Spot, Thing
@@ -11,6 +13,7 @@ from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.look import Look, side_m
 from tvp_gpu_tools.reading import DRAWS, Reading, decimals, interval, metres
 from tvp_gpu_tools.readings import locate_and_draw
+from tvp_gpu_tools.units import in_words
 
 Place = Thing | Spot
 
@@ -94,12 +97,15 @@ def will_fit(
     margin = available - needed
     low, high = interval(margin)
     verdict = "fits" if low > 0 else "does not fit" if high < 0 else "too close to call"
-    return Reading(
-        f"{verdict.capitalize()}: {needed[0]:.2f} m is needed and {available[0]:.2f} m is there, "
-        f"a margin of {metres(margin)}; to be sure, measure {check} with a tape.",
-        {"margin_m": margin, "needed_m": needed, "available_m": available},
-        {"verdict": verdict, "probability": float(np.mean(margin[1:] > 0)), "check": check},
-    )
+    facts = {"verdict": verdict, "probability": float(np.mean(margin[1:] > 0)), "check": check}
+    summary = verdict_in_words(facts | {"needed_m": needed[0], "available_m": available[0]}, interval(available))
+    return Reading(summary, {"margin_m": margin, "needed_m": needed, "available_m": available}, facts)
+
+
+def verdict_in_words(fit: dict[str, Any], available_m: list[float]) -> str:
+    needed, there = in_words(fit["needed_m"], "m"), in_words(fit["available_m"], "m", available_m)
+    advice = f"to be sure, measure {fit['check']} with a tape"
+    return f"{fit['verdict'].capitalize()}: it needs {needed} and has {there}; {advice}."
 
 
 def _boxes(look: Look, *places: Place) -> list[Box]:

@@ -1,8 +1,9 @@
 """One caller's look at a photo: their pixels, what they know of its scale, and what has been drawn for them."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from tvp_gpu_tools.arrays import Floats, Pixels
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.box import Box
+from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.fit import Fit
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.reading import DRAWS
@@ -23,6 +25,8 @@ from tvp_gpu_tools.worker_process import cached_only
 
 AMBIGUOUS_SHARE = 0.55
 """A second match with this share of the best one's score is a rival. A weaker one only widens the intervals."""
+DETECTOR_SIGMA = 0.06
+"""A box that nobody has checked may hold a little more or less than the object."""
 VAGUEST_REFERENCE = 0.2
 
 Vqa = Callable[[str, Pixels], str]
@@ -69,9 +73,11 @@ class Look:
             if reference.points:
                 a, b = (self._unscaled_point(Spot(pixel=pixel, on=reference.on)) for pixel in reference.points)
                 lengths = np.linalg.norm(a - b, axis=-1)
+                self.sketch.span(np.array([a[0], b[0]]), f"known: {length_m:.3g} m")
             else:
                 thing = Thing(label=str(reference.label), bbox=reference.bbox)
-                lengths = side_m(self._unscaled(thing, 1.0).boxes, reference.side)
+                lengths = side_m((found := self._unscaled(thing, 1.0)).boxes, reference.side)
+                self.sketch.wireframe(found.fit.box, thing.label, f"known {reference.side}: {length_m:.3g} m", [])
         elif self._ruler:
             thing, side, length_m = self._ruler
             lengths = side_m(self._unscaled(hints.without_size(thing), 1.0).boxes, side)
@@ -144,6 +150,9 @@ class Look:
         for rival, chance in zip(candidates[1:], chances[1:], strict=True):
             swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
             boxes = boxes.where(swapped, self.scene.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
+        if not thing.bbox:
+            errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
+            boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(DETECTOR_SIGMA * errors))
         return Located(candidates[0], fit, self.scene.doubt.stretch(boxes, fit.assumed))
 
     def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:

@@ -17,11 +17,13 @@ from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
+from tvp_gpu_tools.geometry.openings import closed
 from tvp_gpu_tools.once import Value, lock_for, once
 from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.reading import DRAWS
 from tvp_gpu_tools.scale import Scale, find_anchors, weigh
+from tvp_gpu_tools.typical import is_opening
 
 SENSOR_SCALE_SIGMA = 0.01
 UNKNOWN_SCALE_SIGMA = 0.4
@@ -116,5 +118,6 @@ class Scene:
     def _fit(self, stage: Stage, thing: Thing, scale: float, scale_sigma: float, support_m: float | None) -> Fit:
         box = np.array(thing.bbox)
         beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m)
-        evidence = gather(stage, self._eyes.mask(self.photo, box), box)
+        stage, mask = closed(stage, box) if is_opening(thing.label) else (stage, self._eyes.mask(self.photo, box))
+        evidence = gather(stage, mask, box)
         return fit_box(stage, evidence, beliefs, DRAWS, np.random.default_rng(zlib.crc32(box.round().tobytes())))

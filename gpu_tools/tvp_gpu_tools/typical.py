@@ -44,6 +44,10 @@ def typical(label: str) -> Typical:
     return UNKNOWN
 
 
+def is_opening(label: str) -> bool:
+    return bool(re.search(r"\b(doorway|archway|opening|door ?frame)$", label.lower()))
+
+
 def common_names() -> list[str]:
     return list(_table())
 

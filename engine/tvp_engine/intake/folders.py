@@ -45,7 +45,7 @@ class Folders:
             raise UserError(
                 "not_found",
                 f"'{text[:300]}' is in the chat's own sandbox, which this server cannot read; "
-                f"ask the person to {self.how_to_add}, then call find_photos.",
+                f"call find_photos, and if it is not there ask the person to {self.how_to_add}.",
             )
         if self._settings.roots is None:
             where, fix = "", f"give the full path of {what} on this computer, or call find_photos"

@@ -8,7 +8,8 @@ from tvp_engine.recall.form import Mention
 from tvp_gpu_tools.detection import Detection
 from tvp_gpu_tools.scene import Scene
 
-SURE_SCORE = 0.0
+SURE_SCORE = 0.2
+"""Twice what `loc` needs, as nobody checks the box."""
 TOUCHING = 0.06
 """The widest gap between neighbours' boxes, as a share of the picture."""
 CLEAR_LEAD = 0.1
