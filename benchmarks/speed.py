@@ -39,6 +39,10 @@ def objects(size):
     }
 
 
+def for_the_tool(size):
+    return {"item": "motorcycle", "side": "height", "reference": objects(size)["b"], "reference_side": "height"}
+
+
 def photos_in(folder):
     """Three different photos of each size."""
     left, right = map(Image.fromarray, stereo_motorcycle()[:2])
@@ -111,7 +115,7 @@ async def main(folder):
         for name, size in SIZES.items():
             call = {"image": photos[name][0], **objects(size)}
             report(name, "a new photo", (await timed(client, "distance", **call))[0], stock[name])
-            seconds, result = await timed(client, LEARNED, **call, side_a="height", side_b="height")
+            seconds, result = await timed(client, LEARNED, image=call["image"], **for_the_tool(size))
             assert result["interval"]
             report(name, "a learned tool on fitted objects", seconds, 2 * stock[name])
             report(
@@ -130,7 +134,10 @@ async def main(folder):
         words = [photos[name][2], "a=motorcycle", f"b={json.dumps(objects(size)['b'])}"]
         seconds, _ = run("-m", "tvp_mcp", "call", "distance", *words, env=environment)
         report(name, "a new photo from the command line", seconds, loading + stock[name])
-        seconds, _ = run("-m", "tvp_mcp", "call", LEARNED, *words, "side_a=height", "side_b=height", env=environment)
+        words = [
+            f"{key}={each if isinstance(each, str) else json.dumps(each)}" for key, each in for_the_tool(size).items()
+        ]
+        seconds, _ = run("-m", "tvp_mcp", "call", LEARNED, photos[name][2], *words, env=environment)
         report(name, "a learned tool from the command line", seconds, loading + 2 * stock[name])
 
 

@@ -150,13 +150,13 @@ def test_each_gpu_gets_an_actor(where, nodes):
         nodes.remove_node(node)
 
 
-def test_an_actor_that_cannot_start_says_why(where, monkeypatch):
+def test_an_actor_that_cannot_start_is_an_error_with_its_fix(where, monkeypatch):
     class Host(cluster.Host):
         def __init__(self, *_):
             import absent  # noqa: F401
 
     monkeypatch.setattr(cluster, "Host", Host)
-    with pytest.raises(UserError, match=r"No module named 'absent'.*on every node"):
+    with pytest.raises(UserError, match=r"No Ray actor could start \(.+\); install .* on every node"):
         where.call("where")
 
 

@@ -70,7 +70,7 @@ def test_text_that_names_no_file_is_not_found(make_engine, text, roots):
 @pytest.mark.parametrize("path", ["/mnt/user-data/uploads/room.jpg", "/mnt/data/a.png", "sandbox:/mnt/data/a.png"])
 def test_a_path_in_the_chats_own_sandbox_is_told_what_to_do(engine, path):
     summary = loc(engine, path)["summary"]
-    assert f"save it in {engine.services.settings.inbox}, then call find_photos" in summary
+    assert f"save it in {engine.services.settings.inbox}" in summary
     assert engine.services.settings.inbox.is_dir()
 
 

@@ -1,10 +1,12 @@
 """Geometry on rendered rooms, whose truth is exact."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from rendered import Room, box, living_room, random_room
+from rendered import CAMERA, Room, box, living_room, random_room
 from tvp_gpu_tools import readings
 from tvp_gpu_tools.arguments import Thing
 from tvp_gpu_tools.errors import UserError
@@ -202,3 +204,11 @@ def test_a_measurement_does_not_depend_on_what_was_measured_before(room):
 def test_typical_sizes_go_by_the_head_noun():
     assert typical("Tall table lamps on the sofa") is typical("table lamp")
     assert typical("table leg") is UNKNOWN
+
+
+def test_a_doorway_is_measured_in_its_wall_and_not_in_the_room_beyond():
+    sides = {"wall": box(-1.45, 4, (2, 2.6, 0.1)), "wall #2": box(1.45, 4, (2, 2.6, 0.1))}
+    room = Room(sides | {"lintel": box(0, 4, (0.9, 0.6, 0.1), bottom=2)}, replace(CAMERA, pitch=0.1, roll=0.0))
+    opening = [*room.pixel(-0.45, 2, 3.95), *room.pixel(0.45, 0, 3.95)]
+    found = room.look().locate(Thing(label="doorway", bbox=opening)).boxes[0]
+    assert [*found.sides_m[:2], found.base_m[2]] == pytest.approx([0.9, 2, 4], rel=0.12)

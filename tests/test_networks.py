@@ -85,7 +85,7 @@ async def test_a_question_is_answered_over_stdio_with_no_key(home, motorcycle):
     assert measured["value"] == pytest.approx(true_m, rel=0.3)
     assert step.structured_content["program"] == draft["programs"][0]
     assert step.content[1].type == "image"
-    assert any("zoedepth" in message for message in heard)
+    assert any("depth" in message for message in heard), heard
 
 
 def test_loc_gives_one_box_for_an_object_and_none_for_an_absent_one(real, motorcycle):

@@ -128,3 +128,23 @@ def test_a_blank_picture_is_not_measured(make_engine, tmp_path):
         "measure", {"image": room.save(tmp_path), "label": "sofa", "bbox": [9, 9, 99, 99]}
     )
     assert (result["code"], "blank" in result["summary"]) == ("bad_image", True)
+
+
+def test_numbers_in_a_dict_or_a_list_get_their_ranges(engine, image):
+    def run(value):
+        return engine.call(
+            "run_program", {"image": image, "program": f"m = measure(image, 'desk')\nfinal_result = {value}"}
+        )
+
+    named, listed = run("{'label': 'desk', 'size_m': m['height_m']}"), run("[m['height_m'], m['width_m']]")
+    assert named["intervals"] == {"size_m": listed["intervals"][0]}
+    assert listed["intervals"][1][0] < 1.3 < listed["intervals"][1][1]
+    assert " in; 90% range" in named["summary"]
+    assert "probability" not in run("f\"{m['height_m']:.3f} m\"")
+
+
+def test_a_result_says_that_a_pinned_reference_was_used(engine, image):
+    known = {"reference": {"label": "desk", "side": "height", "length_m": 0.75}, "pin": True}
+    assert "known" not in engine.call("camera", {"image": image})
+    assert "now pinned" in engine.call("camera", {"image": image, "known": known})["known"]
+    assert engine.call("camera", {"image": image})["known"] == "Used the reference."

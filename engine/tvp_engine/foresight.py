@@ -1,12 +1,19 @@
 """Running the networks on a photo while the model is still writing about it."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from tvp_engine.subject import Subject
+from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.scene import Scene
+
+POLL_S = 0.02
 
 _queue = ThreadPoolExecutor(1)
+_doing: dict[Scene, str] = {}
 
 
 def prepare(subject: Subject) -> None:
@@ -17,10 +24,22 @@ def prepare(subject: Subject) -> None:
 
     def work() -> None:
         if not is_forgotten():
-            with suppress(UserError):  # Whoever needs the result meets the same failure, and reports it.
-                _ = scene.scale
+            # Whoever needs the result meets the same failure, and reports it.
+            with suppress(UserError), progress.listening(partial(_doing.__setitem__, scene)):
+                try:
+                    _ = scene.scale
+                finally:
+                    _doing.pop(scene, None)
             if is_forgotten():
                 services.perception.forget(subject.photo.digest)
 
     if "scale" not in vars(scene):
         _queue.submit(work)
+
+
+def catch_up(subject: Subject) -> None:
+    """Wait for that work aloud, as it may be the first download."""
+    scene = subject.look().scene
+    while message := _doing.get(scene):
+        progress.report(message)
+        time.sleep(POLL_S)

@@ -6,7 +6,7 @@ from typing import Any
 from tvp_engine.answers import Expected
 from tvp_engine.arms import ARMS
 from tvp_engine.attempt import Attempt, answer, keep, run, unanswerable
-from tvp_engine.foresight import prepare
+from tvp_engine.foresight import catch_up, prepare
 from tvp_engine.objects import things_in
 from tvp_engine.paper import solve_as_published
 from tvp_engine.prompts import render
@@ -45,6 +45,7 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Result:
             return answer(
                 attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=draft.reason), None
             )
+        catch_up(subject)
         attempt = run(attempt, draft.programs)
         # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
         if repaired := all(each.error for each in attempt.runs):

@@ -103,4 +103,4 @@ def _imperial(metres: float, width_m: float) -> str:
     if abs(inches) > 240 or (width > 48 and abs(inches) > 96):
         return f"{_on_grid(inches / 12, max(1, _step(inches / 12, width / 12)))} ft"
     feet, rest = divmod(round(abs(inches)), 12)
-    return f"{'-' * (inches < 0)}{feet} ft" + f" {rest} in" * bool(rest)
+    return f"{'-' if inches < 0 else ''}{feet} ft" + f" {rest} in" * bool(rest)

@@ -57,8 +57,10 @@ def plots(arms: Arms, runs: Mapping[str, ArmRun]) -> dict[str, bytes]:
     def tools(axes: Axes) -> None:
         for name, run in runs.items():
             if any(line.tools_made for line in run.lines):
-                axes.plot([line.tools_made for line in run.lines], ":", color=colours[name])
-                axes.plot([line.tools_active for line in run.lines], color=colours[name], label=name)
+                last = [tool["status"] for tool in arms[name]["tools"].values()]  # Learning goes on after the answers.
+                axes.plot([*(line.tools_made for line in run.lines), len(last)], ":", color=colours[name])
+                active = [*(line.tools_active for line in run.lines), last.count("listed")]
+                axes.plot(active, color=colours[name], label=name)
         axes.set(xlabel="Questions answered", ylabel="Tools")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 

@@ -54,6 +54,9 @@ def recall(example: Example, question: str, photo_digest: str) -> Recalled | Non
         for key, was, thing in zip(keys, old.things, new.things, strict=True)
         for word in (was.name, example.objects[key]["label"])
     }
+    for key, was, thing in zip(keys, old.things, new.things, strict=True):
+        if set(plain(key).split()) < set(was.name.split()):
+            words.setdefault(plain(key), thing.name)
     mentions = {words.get(plain(key), key): thing for key, thing in zip(keys, new.things, strict=True)}
     options = example.expected.options or []
     if any(plain(each) not in words and not set(each.split()) <= PLAIN_WORDS for each in options):

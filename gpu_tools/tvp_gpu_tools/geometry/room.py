@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from tvp_gpu_tools.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid, unit
@@ -66,9 +65,19 @@ def find_floor(patches: Patches, camera: Camera) -> Floor:
         logs = np.log(drops[level])
         counts, edges = np.histogram(logs, np.arange(logs.min() - 0.2, logs.max() + 0.2, 0.01))
         density = gaussian_filter1d(counts.astype(float), 3)
-        for peak in find_peaks(density, prominence=0.08 * density.max())[0][::-1]:
+        for peak in reversed(_peaks(density, 0.08 * density.max())):
             members = logs[np.abs(logs - edges[peak]) < 0.08]
             height = float(np.exp(np.median(members)))
             if len(members) > 0.008 * len(drops) and np.mean(drops > 1.25 * height) < 0.04:
                 return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
     return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)
+
+
+def _peaks(values: Floats, prominence: float) -> list[int]:
+    """As scipy.signal's find_peaks, whose import would add half a second to every command."""
+
+    def drops(slope: Floats) -> bool:
+        return bool(slope[np.maximum.accumulate(slope) <= slope[0]].min() <= slope[0] - prominence)
+
+    tops = 1 + np.flatnonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
+    return [int(top) for top in tops if drops(values[top:]) and drops(values[top::-1])]

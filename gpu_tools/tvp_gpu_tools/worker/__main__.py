@@ -1,5 +1,6 @@
 """Answers pickled requests on the standard streams, and exits when it has been idle for long or its parent is gone."""
 
+import gc
 import os
 import pickle
 import queue
@@ -37,7 +38,11 @@ def main() -> None:
 
     threading.Thread(target=receive, daemon=True).start()
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # Huge pages, where torch has them, halve its page faults' cost.
+    gc.disable()  # Importing torch makes millions of objects, and no garbage.
     from tvp_gpu_tools.worker.tasks import Tasks
+
+    gc.freeze()
+    gc.enable()
 
     networks = Networks.model_validate_json(sys.argv[1])
     tasks = Tasks(networks)

@@ -19,6 +19,7 @@ from tvp_gpu_tools.errors import UserError
 # Safetensors only: other weight formats can run code, and would double the download.
 WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]
 PATTERNS: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": ["onnx/*", "openvino/*"]}
+TENSORS_AT_ONCE = 40
 
 
 def fetch(model: str) -> Path:
@@ -41,13 +42,16 @@ def revision(model: str) -> str | None:
 
 
 def load(families: Any, folder: Path, dtype: torch.dtype) -> Any:
-    """A tensor at a time. The stock loader maps the whole file, which for a while triples a half-precision model."""
+    """A part at a time. The stock loader keeps the whole file mapped, which for a while triples a half-precision model."""
     config, state = AutoConfig.from_pretrained(folder), {}
     for path in folder.glob("*.safetensors"):
-        with safe_open(path, "pt", backend="pread") as file:
-            for name in file.keys():  # noqa: SIM118
-                tensor = file.get_tensor(name)
-                state[name] = tensor.to(dtype) if tensor.is_floating_point() else tensor
+        with safe_open(path, "pt") as file:
+            names = file.keys()
+        for start in range(0, len(names), TENSORS_AT_ONCE):
+            with safe_open(path, "pt") as file:
+                for name in names[start : start + TENSORS_AT_ONCE]:
+                    tensor = file.get_tensor(name)
+                    state[name] = tensor.to(dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
     if not state or type(config) not in families:
         raise UserError("bad_input", f"{folder} holds no safetensors of the right kind of model; check the settings.")
     return families[type(config)].from_pretrained(None, config=config, state_dict=state, dtype=dtype)
