@@ -1,4 +1,4 @@
-"""Retrieval, one upkeep step and the writer's prompt, as a library of generated examples grows.
+"""Processor time for retrieval and one upkeep step, and the writer's prompt, as a generated library grows.
 
 One example in ten has a wording of its own. The embedder is a hash, so these are the library's costs alone.
 """
@@ -30,9 +30,9 @@ QUESTION = "Is the cabinet twice as tall as the desk?"
 def seconds(work):
     times = []
     for _ in range(5):
-        start = time.perf_counter()
+        start = time.thread_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return statistics.median(times)
 
 

@@ -42,7 +42,7 @@ def revision(model: str) -> str | None:
 
 
 def load(families: Any, folder: Path, dtype: torch.dtype) -> Any:
-    """A part at a time. The stock loader keeps the whole file mapped, which for a while triples a half-precision model."""
+    """A part at a time. The stock loader keeps the whole file mapped, which triples a half-precision model."""
     config, state = AutoConfig.from_pretrained(folder), {}
     for path in folder.glob("*.safetensors"):
         with safe_open(path, "pt") as file:
