@@ -1,11 +1,13 @@
 """Writes the question files that `tvp-mcp eval` is run on to out/questions.
 
 study.jsonl and test.jsonl are omni3d-dev's halves, which share no room. nyu.jsonl and kitti.jsonl put those sets'
-boxes as questions that name only a label.
+boxes as questions that name only a label. everyday.jsonl is model-written and has no answers, so only the number that
+are answered means anything.
 """
 
 import itertools
 import json
+from pathlib import Path
 
 from data import DATA, OUT, rows
 
@@ -54,5 +56,14 @@ def boxes(name):
 
 
 if __name__ == "__main__":
-    for name, lines in zip(("study", "test", "nyu", "kitti"), (*halves(), boxes("nyu"), boxes("kitti")), strict=True):
+    study, test = halves()
+    everyday = map(json.loads, Path(__file__).with_name("everyday.jsonl").read_text("utf-8").splitlines())
+    write("everyday", [row | {"image": str(DATA / row["image"]), "answer": "unknown"} for row in everyday])
+    for name, lines in {
+        "study": study,
+        "test": test,
+        "omni": study + test,
+        "nyu": boxes("nyu"),
+        "kitti": boxes("kitti"),
+    }.items():
         write(name, lines)

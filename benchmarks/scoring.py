@@ -1,10 +1,8 @@
 """Omni3D-Bench's scores, and how well intervals hold."""
 
-import re
-
 import numpy as np
 
-THRESHOLDS = np.arange(1, 11) / 20
+from tvp_engine.evaluation.truth import STRICT, THRESHOLDS
 
 
 def relative_error(predicted, true):
@@ -12,15 +10,11 @@ def relative_error(predicted, true):
 
 
 def strict(errors):
-    return 100 * np.mean(np.asarray(errors) < 0.1)
+    return 100 * np.mean(np.asarray(errors) < STRICT)
 
 
 def mra(errors):
     return 100 * np.mean(np.asarray(errors)[:, None] < THRESHOLDS)
-
-
-def same_words(a, b):
-    return re.sub(r"^(the|an?) ", "", str(a).lower().strip()) == re.sub(r"^(the|an?) ", "", str(b).lower().strip())
 
 
 def interval_report(predicted, intervals, true):

@@ -1,6 +1,7 @@
 """The command line's grammar. Nothing heavy is imported until a command runs."""
 
 import argparse
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -116,6 +117,8 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(execute(parser().parse_args()))
     except KeyboardInterrupt:

@@ -2,9 +2,11 @@
 
 import itertools
 import statistics
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,7 @@ def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -
     answers, lines = final(passes), run.lines
     answered = [each for each in answers if each.line.result.get("answer") is not None]
     usage = sum(map(Counter, [line.usage for line in lines] + list(run.record.get("upkeep", {}).values())), Counter())
-    groups = {column: _grouped(answers, lambda each: str(each.entry.row.get(column) or "none")) for column in by}  # noqa: B023
+    groups = {column: _grouped(answers, partial(_category, column)) for column in by}
     return {
         **totals(answers),
         "columns": {
@@ -141,13 +143,18 @@ def _estimates(answers: Sequence[Scored], values: Sequence[tuple[float, float]])
     }
 
 
+def _category(column: str, answer: Scored) -> str:
+    value = answer.entry.row.get(column)
+    return "none" if value in (None, "") else unicodedata.normalize("NFKC", str(value)).casefold().strip(" .")
+
+
 def _own_score(answer: Scored) -> float:
     """Of the program that was rated, whatever the reviewer then made of its value."""
     result = answer.line.result
     return answer.truth.scores((result.get("measured") or {}).get("value", result["answer"]), result.get("unit"))[0]
 
 
-def _grouped(answers: Sequence[Scored], key: Any) -> dict[Any, list[Scored]]:
+def _grouped(answers: Sequence[Scored], key: Callable[[Scored], Any]) -> dict[Any, list[Scored]]:
     return {value: list(group) for value, group in itertools.groupby(sorted(answers, key=key), key)}
 
 
