@@ -25,6 +25,7 @@ from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.worker_process import cached_only
 from tvp_mcp import batch
 from tvp_mcp.batch_file import BatchFile
+from tvp_mcp.cli import execute, parser
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +102,26 @@ def test_a_batch_goes_on_when_an_actor_is_killed(nodes, tmp_path, monkeypatch):
         assert until(lambda: len(actors()) == 2 and killed[0] not in actors())
     assert all(json.loads(line)["answer"] for line in (tmp_path / "out.jsonl").read_text().splitlines())
     assert until(lambda: not actors() and not any(each.is_running() and each.status() != "zombie" for each in killed))
+
+
+@pytest.mark.networks
+def test_eval_runs_one_arm_after_another_on_the_cluster(nodes, tmp_path, capsys):
+    Image.fromarray(stereo_motorcycle()[0]).save(tmp_path / "a.png")
+    (tmp_path / "set.csv").write_text("image,question,answer\na.png,How tall is the motorcycle?,110 cm\n")
+    words = [
+        "eval",
+        tmp_path / "set.csv",
+        "--out",
+        tmp_path / "out",
+        "--home",
+        tmp_path / "home",
+        "--ray",
+        nodes.address,
+    ]
+    options = "--arms examples default --library starter --frozen --effort fast --json"
+    assert execute(parser().parse_args([*map(str, words), *options.split()])) == 0
+    arms = json.loads(capsys.readouterr().out)["arms"]
+    assert [arm["answered"]["intervals_hold"] for arm in arms.values()] == [100, 100]
 
 
 @pytest.fixture

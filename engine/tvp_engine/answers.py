@@ -55,7 +55,7 @@ def in_words(
     """Such as "1.25 (90% range 1.05 to 1.40)" or "yes (93% likely)"."""
     if isinstance(value, float):
         return units.in_words(value, unit, interval)
-    text = " ".join(filter(None, [str(rounded(value))[:300], not isinstance(value, str) and unit]))
+    text = " ".join(filter(None, [str(rounded(value))[:300], None if isinstance(value, str) else unit]))
     if interval:
         return f"{text} (90% range {interval[0]:.0f} to {interval[1]:.0f})"
     return text if probability is None else f"{text} ({probability:.0%} likely)"

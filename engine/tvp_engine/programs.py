@@ -54,7 +54,7 @@ class Run:
             return {}
         if not all(type(each) is kind and len(each) == len(value) for each in self.draws):
             return {}
-        keyed = [each if kind is dict else dict(enumerate(each)) for each in (value, *self.draws)]
+        keyed: list[Any] = [each if kind is dict else dict(enumerate(each)) for each in (value, *self.draws)]
         columns = {key: [each.get(key) for each in keyed] for key in keyed[0]}
         found = {
             key: interval(rows) for key, rows in columns.items() if {*map(type, rows)} == {float} and len({*rows}) > 1
