@@ -24,7 +24,7 @@ from tvp_engine.settings import load_settings
 from tvp_engine.store.examples import Example
 from tvp_engine.wording import SHAPING
 
-QUESTION = "Is the cabinet twice as tall as the desk?"
+QUESTION = "Is the cabinet really twice as tall as the desk?"
 
 
 def seconds(work):
