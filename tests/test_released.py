@@ -1,4 +1,7 @@
-"""A data folder that version 0.1.0 wrote from the rendered room, with a scripted model. It must open for ever."""
+"""A data folder that version 0.1.0 wrote from the rendered room, with a scripted model. It must open for ever.
+
+Each later version's folder holds the databases whose format it changed, as that version left them.
+"""
 
 import json
 import shutil
@@ -17,14 +20,15 @@ from tvp_engine.learned.verify import replay
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 
 
-@pytest.fixture
-def released(make_engine, room, tmp_path):
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def released(request, make_engine, room, tmp_path):
     """An engine on it, and its photo."""
     home = tmp_path / "home"
     (photo,) = shutil.copytree(RELEASED / "photos", home / "photos").iterdir()
     for name in ("library", "activity"):
         with closing(sqlite3.connect(home / f"{name}.db")) as db:
-            db.executescript((RELEASED / f"{name}.sql").read_text("utf-8"))
+            dumps = (path for path in RELEASED.parent.glob(f"*/{name}.sql") if path.parent.name <= request.param)
+            db.executescript(max(dumps).read_text("utf-8"))
             if name == "activity":
                 db.execute("UPDATE jobs SET updated = ?", [time.time()])
                 db.commit()
@@ -38,6 +42,7 @@ def test_its_library_opens_whole(released):
     statuses = {name: services.tools.get(name)["status"] for name in services.tools.names()}
     assert statuses == {"height_ratio": "merged", "width_ratio": "merged", "side_ratio": "listed"}
     examples = services.examples.calling("side_ratio")
+    assert services.examples.worded_like(examples[0].question, 50)
     assert len(examples) == services.examples.count() == 8
     for example in examples:
         assert services.photos.load(example.photo).digest == example.photo.digest
