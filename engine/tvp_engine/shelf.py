@@ -18,9 +18,9 @@ BY_USEFULNESS = (
     "SELECT source, needs_vqa FROM tools WHERE status = 'listed' "
     f"ORDER BY uses + {EXAMPLES_OF.format('count(*)')} DESC, rowid DESC"
 )
-CALLS_SINCE = (
+CALLS_TODAY = (
     "SELECT count(*) AS total FROM calls JOIN jobs ON jobs.id = job_id "
-    "WHERE tool = ? AND model != 'relay' AND created > ?"
+    "WHERE tool = ? AND model != 'relay' AND created > ? - 24 * 3600"
 )
 
 
@@ -46,7 +46,7 @@ def contents(home: Path, starter: bool) -> dict[str, Any]:
     if read(path, "SELECT 1 FROM _sqlite_migrations WHERE substr(name, 1, 4) > ?", NEWEST_MIGRATION):
         raise UserError("library_error", f"{path} is from a newer tvp-mcp; upgrade to open it.")
     tools = read(path, f"SELECT *, {EXAMPLES_OF.format('json_group_array(example_id)')} AS examples FROM tools")
-    calls = read(home / "activity.db", CALLS_SINCE, "evolve_library", time.time() - 24 * 3600)
+    calls = read(home / "activity.db", CALLS_TODAY, "evolve_library", time.time())
     return {
         "tools": [
             tool
