@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.arrays import Arrays
+from tvp_gpu_tools.caveats import Caveat
 from tvp_gpu_tools.units import in_words
 
 DRAWS = 200
@@ -19,6 +20,8 @@ class Reading:
     summary: str
     uncertain: Arrays
     certain: dict[str, Any] = field(default_factory=dict)
+    caveats: dict[str, tuple[Caveat, ...]] = field(default_factory=dict)
+    """By the name of the value that they bear on. Whoever uses a value passes its caveats on."""
 
     def result(self, draw: int = 0) -> dict[str, Any]:
         """What the caller gets. Row 0 is the answer; another row is what the answer might have been."""

@@ -1,0 +1,44 @@
+"""What a person must be told about a number, besides its range. Each caveat is a value, and is worded only here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "cut",
+    "assumed",
+    "no_floor",
+    "undrawn",
+    "unsteady",
+    "too_slow",
+    "detected",
+]
+
+WORDS: dict[Kind, str] = {
+    "cut": "the {label} runs out of the frame, so its {side} may be greater",
+    "assumed": "the {side} of the {label} is hidden, and rests mostly on a typical or expected size",
+    "no_floor": "no floor is in view, so heights above it assume a hand-held camera",
+    "undrawn": "there is no range, because the error of {label} is not known",
+    "unsteady": "there is no range, because the program fails when the measurements vary",
+    "too_slow": "there is no range, because the program is too slow to run many times",
+    "detected": "a detector looked for each {label}, and may have missed or mistaken one",
+}
+MOST_WORDED = 4
+
+
+@dataclass(frozen=True)
+class Caveat:
+    kind: Kind
+    label: str | None = None
+    """The object or tool that it is about."""
+    side: str | None = None
+    figure: float | None = None
+
+
+def caveats_in_words(caveats: Iterable[Caveat]) -> str:
+    """A sentence, or nothing. The gravest kinds, which stand first in `WORDS`, come first."""
+    ordered = sorted(caveats, key=lambda caveat: list(WORDS).index(caveat.kind))
+    clauses = list(dict.fromkeys(WORDS[caveat.kind].format(**vars(caveat)) for caveat in ordered))
+    if len(clauses) > MOST_WORDED:
+        clauses[MOST_WORDED:] = [f"`caveats` has {len(clauses) - MOST_WORDED} more"]
+    return f"Take care: {'; '.join(clauses)}." if clauses else ""
