@@ -30,6 +30,8 @@ class Attempt:
     objects: dict[str, Any]
     """In the pixels of the working copy, which is the picture that the model sees."""
     runs: tuple[Run, ...] = ()
+    recalled_from: int | None = None
+    """The example that gave the program."""
 
     def for_prompt(self) -> dict[str, Any]:
         runs = [

@@ -57,7 +57,7 @@ def next_step(services: Services) -> Step | None:
     if services.verdicts.is_due(merging, settings.merge_interval):
         tools = services.tools.listed()
         for pair in similar_pairs(tools, embed, settings.merge_similarity) if len(tools) > 1 else []:
-            if services.verdicts.is_new_pair(pair) and (members := services.examples.calling(*pair)):
+            if services.verdicts.is_new_pair(pair) and (members := services.examples.calling(*pair, runnable=True)):
                 return Step(members=members, merging=list(pair))
         services.verdicts.mark_done(merging, additions)
     return None

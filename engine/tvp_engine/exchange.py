@@ -40,7 +40,7 @@ class Bundle(BaseModel):
 
 def export(services: Services, path: Path, *, with_photos: bool) -> Bundle:
     rows = [services.tools.get(name) for name in services.tools.names()]
-    examples = [_portable(each) for each in services.examples.where("1 ORDER BY id")]
+    examples = [_portable(each) for each in services.examples.runnable()]
     photos = filter(None, (services.photos.load(each.photo) for each in examples if with_photos))
     bundle = Bundle(
         format=1,
@@ -103,7 +103,10 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
             services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": count}})
             if not listed:
                 services.tools.set_status(tool.name, "retired", "imported unlisted")
-        kept = sum(services.examples.keep(each.model_copy(update={"id": None})) is not None for each in sound)
+        kept = sum(
+            services.examples.keep(each.model_copy(update={"id": None, "recalled_from": None})) is not None
+            for each in sound
+        )
     return {"tools": names, "examples": kept, "refused": refused}
 
 

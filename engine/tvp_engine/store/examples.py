@@ -29,6 +29,8 @@ class Example(BaseModel, frozen=True):
     photo: PhotoFacts
     known: dict[str, Any]
     trace: list[dict[str, Any]]
+    recalled_from: int | None = None
+    """The example whose program this one was given."""
 
     @property
     def form(self) -> Form | None:
@@ -36,6 +38,8 @@ class Example(BaseModel, frozen=True):
 
 
 COLUMNS = {"id", "question", "program", "rating"}
+RUNNABLE = "id NOT IN (SELECT example_id FROM example_tools JOIN tools ON name = tool WHERE status = 'withdrawn')"
+"""An example that calls a withdrawn tool is kept, unused, in case that tool is restored."""
 
 
 class Examples:
@@ -48,7 +52,7 @@ class Examples:
         key = _key(example.photo.digest, example.question)
         with self._store.transaction():
             rival = self.about(example.photo.digest, example.question)
-            if self.is_refuted(*key) or (rival and rival.rating >= example.rating):
+            if self.is_refuted(*key) or (rival and self._outranks(rival, example)):
                 return None
             self.remove(rival.id if rival else None)
             example_id = self._store.insert(
@@ -76,8 +80,31 @@ class Examples:
             for row in self._store.rows(
                 "SELECT * FROM rewrites WHERE example_id = ? AND tool = ? ORDER BY id LIMIT 1", example.id, tool
             ):
-                self._write(Example.model_validate_json(row["earlier"]))
+                self._write(earlier := Example.model_validate_json(row["earlier"]))
+                self._store.insert(
+                    "undone_rewrites",
+                    example_id=example.id,
+                    tool=tool,
+                    earlier_program=earlier.program,
+                    later=example.model_dump_json(),
+                )
                 self._store.change("DELETE FROM rewrites WHERE example_id = ? AND id >= ?", example.id, row["id"])
+
+    def redo_rewrites(self, tool: str) -> None:
+        """For the examples that have not been rewritten in another way since."""
+        for row in self._store.rows("SELECT * FROM undone_rewrites WHERE tool = ?", tool):
+            if self.where("id = ? AND program = ?", row["example_id"], row["earlier_program"]):
+                self.rewrite(Example.model_validate_json(row["later"]), tool)
+        self._store.change("DELETE FROM undone_rewrites WHERE tool = ?", tool)
+
+    def program_before(self, tool: str, program: str) -> str | None:
+        """What some example's program was, before it was rewritten into this one to call `tool`."""
+        row = self._store.row(
+            "SELECT earlier FROM rewrites JOIN examples ON examples.id = example_id WHERE tool = ? AND program = ?",
+            tool,
+            program,
+        )
+        return Example.model_validate_json(row["earlier"]).program if row else None
 
     def remove(self, example_id: int | None) -> None:
         self._store.change("DELETE FROM examples WHERE id = ?", example_id)
@@ -94,6 +121,16 @@ class Examples:
     def is_refuted(self, digest: str, question: str) -> bool:
         wrong = "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND NOT correct"
         return bool(self._store.row(wrong, *_key(digest, question)))
+
+    def is_confirmed(self, example: Example) -> bool:
+        right = "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND correct"
+        return bool(self._store.row(right, *_key(example.photo.digest, example.question)))
+
+    def recalled_from(self, example: Example) -> list[Example]:
+        return self.where("json_extract(record, '$.recalled_from') = ?", example.id)
+
+    def runnable(self) -> list[Example]:
+        return self.where(f"{RUNNABLE} ORDER BY id")
 
     def get(self, example_id: int | None) -> Example | None:
         return next(iter(self.where("id = ?", example_id)), None)
@@ -112,9 +149,9 @@ class Examples:
             row["example_id"] for row in self._store.rows("SELECT example_id FROM example_tools WHERE tool = ?", tool)
         ]
 
-    def calling(self, *tools: str) -> list[Example]:
-        marks = ", ".join("?" * len(tools))
-        return self.where(f"id IN (SELECT example_id FROM example_tools WHERE tool IN ({marks})) ORDER BY id", *tools)
+    def calling(self, *tools: str, runnable: bool = False) -> list[Example]:
+        calls = f"id IN (SELECT example_id FROM example_tools WHERE tool IN ({', '.join('?' * len(tools))}))"
+        return self.where(f"{calls} AND {RUNNABLE if runnable else 1} ORDER BY id", *tools)
 
     def without_learned_tools(self, most: int) -> list[Example]:
         """The newest that measure something, oldest first."""
@@ -138,12 +175,19 @@ class Examples:
         found: dict[str, Example] = {}
         for index in np.argsort(-similarity, kind="stable")[: 4 * count]:
             if similarity[index] >= least_similarity:
-                for example in self.where(f"{column} = ? ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]):
+                for example in self.where(
+                    f"{column} = ? AND {RUNNABLE} ORDER BY rating DESC, id DESC LIMIT 1", shapes[index]
+                ):
                     found.setdefault(example.program, example)
         return list(found.values())[:count]
 
     def where(self, condition: str, *parameters: Any) -> list[Example]:
         return [_example(row) for row in self._store.rows(f"SELECT * FROM examples WHERE {condition}", *parameters)]
+
+    def _outranks(self, kept: Example, new: Example) -> bool:
+        if self.is_confirmed(kept):
+            return True
+        return kept.rating >= new.rating and bool(self.where(f"id = ? AND {RUNNABLE}", kept.id))
 
     def _write(self, example: Example) -> None:
         record = example.model_dump_json(exclude=COLUMNS)

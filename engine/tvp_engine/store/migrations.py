@@ -80,6 +80,18 @@ def m002_forms_of_questions(db: Database) -> None:
             db.execute("UPDATE examples SET form = ? WHERE id = ?", [form.text, row["id"]])
 
 
+@library()
+def m003_undone_rewrites(db: Database) -> None:
+    db.execute("""
+        CREATE TABLE undone_rewrites (
+            example_id INTEGER NOT NULL REFERENCES examples (id) ON DELETE CASCADE,
+            tool TEXT NOT NULL,
+            earlier_program TEXT NOT NULL,
+            later TEXT NOT NULL
+        )
+    """)
+
+
 @activity()
 def m001_jobs_calls_and_pins(db: Database) -> None:
     db.executescript("""
