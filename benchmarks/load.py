@@ -22,6 +22,7 @@ from anyio.to_thread import run_sync
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from rendered import Eyes, living_room
 from served import BEARER, TOKEN, connected, settled, spawned
+from teaching import reply_to
 from tvp_engine.learned.definition import define
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
@@ -79,7 +80,7 @@ class Load:
         result = await self.call(client, "solve_spatial", image=self.photo, question=question)
         for reply in (draft, {"ratings": [9], "answer": number}):
             self.expect(question in result["prompt"])
-            result = await self.call(other, "reply", request_id=result["request_id"], text=json.dumps(reply))
+            result = await self.call(other, "reply", **reply_to(result, json.dumps(reply)))
         self.expect(result["answer"] == number)
         self.examples[result["example_id"]] = question
         await self.call(client, "rate_answer", job_id=result["job_id"], correct=True)

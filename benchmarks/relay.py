@@ -2,8 +2,9 @@
 
 relay.py FOLDER NAME [COUNT]
 
-Reads replies from standard input (a line "=== REQUEST_ID", then the text, repeated), then prints up to COUNT waiting
-requests. A question stays with the NAME that first took it. Instructions are printed once for each NAME.
+Reads replies from standard input (a line "=== REQUEST_ID CODE", then the text, repeated), then prints up to COUNT
+waiting requests. CODE is the one below the first picture, if there is any. A question stays with the NAME that first
+took it. Instructions are printed once for each NAME.
 """
 
 import re
@@ -52,10 +53,10 @@ def shown(request, claims, name):
 def main(folder, name, count="6"):
     engine, claims = Engine(Services(load_settings(home=folder))), Path(folder, "claims").absolute()
     claims.mkdir(exist_ok=True)
-    parts = re.split(r"^=== *(\w+) *$", "" if sys.stdin.isatty() else sys.stdin.read(), flags=re.MULTILINE)
-    for request_id, text in zip(parts[1::2], parts[2::2], strict=True):
+    parts = re.split(r"^=== *(\w+) *(\w*) *$", "" if sys.stdin.isatty() else sys.stdin.read(), flags=re.MULTILINE)
+    for request_id, seen, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         try:
-            engine.reply(request_id, text)
+            engine.reply(request_id, text, seen)
         except UserError as error:
             print(f"{request_id} was refused: {error}")
 

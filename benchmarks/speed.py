@@ -17,6 +17,7 @@ from PIL import Image, ImageOps
 from skimage.data import stereo_motorcycle
 
 from client import connect, timed, workers
+from tvp_engine.models.relay import code_of
 
 SIZES = {
     "0.3 MP landscape": (640, 480),
@@ -65,7 +66,9 @@ async def four_programs(client, image, size):
     asking, request = await timed(client, "solve_spatial", image=image, question="Compare their sizes.")
     shown = Image.open(request["pictures"][0]).size
     text = {"answer_type": "number", "estimate": 1, "objects": objects(shown), "programs": PROGRAMS}
-    running, review = await timed(client, "reply", request_id=request["request_id"], text=json.dumps(text))
+    running, review = await timed(
+        client, "reply", request_id=request["request_id"], text=json.dumps(text), seen=code_of(request["request_id"])
+    )
     assert review["prompt"].count("Result:") == 4
     return asking + running
 

@@ -2,6 +2,8 @@
 
 import json
 
+from tvp_engine.models.relay import code_of
+
 SOURCE = '''def height_ratio(image, a: Object, b: Object) -> float:
     """Computes the height of a over the height of b."""
     return measure(image, a)["height_m"] / measure(image, b)["height_m"]
@@ -15,10 +17,15 @@ def question(a, b, side="height"):
     return f"What is the ratio of the {side} of the {a} to the {side} of the {b}?"
 
 
+def reply_to(request, text):
+    """The arguments of `reply`, from a model that sees the request's pictures."""
+    return {"request_id": request["request_id"], "text": text, "seen": code_of(request["request_id"])}
+
+
 def play(engine, result, *replies):
     for reply in replies:
         assert result["status"] == "needs_reply", result
-        result = engine.call("reply", {"request_id": result["request_id"], "text": json.dumps(reply)})
+        result = engine.call("reply", reply_to(result, json.dumps(reply)))
     return result
 
 

@@ -6,6 +6,7 @@ from argparse import Namespace
 import pytest
 
 from rendered import Eyes
+from teaching import reply_to
 from tvp_gpu_tools.errors import UserError
 from tvp_mcp import batch
 
@@ -142,6 +143,6 @@ def test_relay_steps_wait_and_their_replies_are_picked_up(run, out, engine):
     call = "vqa", {"question": "What colour is the desk?"}
     assert (run(*call)["code"], run(*call)["waiting"], len(engine.requests())) == ("needs_model", 3, 3)
     for request in engine.requests():
-        engine.reply(request["request_id"], "Grey")
+        engine.reply(**reply_to(request, "Grey"))
     assert run(*call)["status"] == "done"
     assert rows(out)["a.png"]["answer"] == "Grey"

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 import teaching
+from teaching import reply_to
 from test_intake import data_url, loc
 from tvp_engine.store import migrations
 from tvp_engine.store.database import Store
@@ -36,7 +37,7 @@ def test_a_full_disk_is_named_at_any_step_and_loses_nothing(engine, image, draft
             result = engine.call("solve_spatial", {"image": data_url(image), "question": f"Wie hoch {'x' * size:.40}"})
             while result["status"] == "needs_reply":
                 text = review() if "You have the last word" in result["prompt"] else draft()
-                result = engine.call("reply", {"request_id": result["request_id"], "text": text})
+                result = engine.call("reply", reply_to(result, text))
         finally:
             room_on_disk(None)
         outcomes.append(result.get("code", "done"))
@@ -58,8 +59,7 @@ def test_a_result_that_cannot_be_stored_ends_the_call(engine, image):
 def test_a_late_reply_is_told_that_it_lost_and_a_repeated_one_is_not(engine, image, draft):
     request = engine.call("solve_spatial", {"image": image, "question": QUESTION})
     first, late, again = (
-        engine.call("reply", {"request_id": request["request_id"], "text": text})
-        for text in (draft(), draft(estimate=2), draft())
+        engine.call("reply", reply_to(request, text)) for text in (draft(), draft(estimate=2), draft())
     )
     assert (late["code"], "Another reply came first" in late["summary"]) == ("expired", True)
     assert first == again == engine.call("get_result", {"job_id": late["job_id"]})

@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 from skimage.data import stereo_motorcycle
 
+from teaching import reply_to
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
@@ -77,7 +78,7 @@ async def test_a_question_is_answered_over_stdio_with_no_key(home, motorcycle):
     async with Client(server) as client:
         step = await call("solve_spatial", image=motorcycle, question="How far away is the motorcycle?")
         for text in (draft, {"ratings": [9], "answer": 2.5}):
-            step = await call("reply", request_id=step.structured_content["request_id"], text=json.dumps(text))
+            step = await call("reply", **reply_to(step.structured_content, json.dumps(text)))
 
     true_m = FOCAL_PX * BASELINE_M / (np.median(stereo_motorcycle()[2][200:330, 250:480]) + DISPARITY_OFFSET_PX)
     measured = step.structured_content["measured"]
@@ -168,7 +169,10 @@ def test_the_command_line_calls_runs_asks_and_relays(home, motorcycle, tmp_path)
     asked = command(home, "ask", motorcycle, "What colour is it?")
     assert (asked.returncode, "tvp-mcp relay" in asked.stdout) == (3, True)
     (request,) = json.loads(command(home, "relay", "--json").stdout)["requests"]
-    replied = command(home, "relay", request["request_id"], "-", text='{"answer_type": "text", "estimate": "red"}')
+    seen = ["--seen", reply_to(request, "")["seen"]]
+    replied = command(
+        home, "relay", request["request_id"], "-", *seen, text='{"answer_type": "text", "estimate": "red"}'
+    )
     assert replied.stdout == "The answer is red, judged by eye.\n"
 
     failed = command(home, "ask", "nowhere.jpg", "How tall?")

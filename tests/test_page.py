@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 import teaching
 from rendered import SIZE, Eyes
 from served import TOKEN, Served, spawned
+from teaching import reply_to
 from tvp_engine.learned.definition import define
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -113,7 +114,7 @@ def test_upload_ask_and_correct(page, visit, api, draft, review):
 def test_with_no_model_it_recalls_or_offers_to_measure(page, visit, engine, room, image, draft, review):
     result = engine.call("solve_spatial", {"image": image, "question": QUESTION})
     for text in (draft(), review()):
-        result = engine.call("reply", {"request_id": result["request_id"], "text": text})
+        result = engine.call("reply", reply_to(result, text))
     visit()
     submit(page, "Question", "How tall is the desk?")
     assert shown_value(page) == pytest.approx(0.75, rel=0.1)

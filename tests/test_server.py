@@ -10,6 +10,7 @@ import pytest
 from mcp import Client
 
 from rendered import Eyes
+from teaching import reply_to
 from tvp_mcp.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.server import create_server
 
@@ -34,7 +35,7 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
         for text in (draft(), json.loads(review())):
             assert [block.type for block in step.content[:2]] == ["text", "image"]
             assert len(step.content) == 1 + len(step.structured_content["pictures"])
-            step = await client.call_tool("reply", {"request_id": step.structured_content["request_id"], "text": text})
+            step = await client.call_tool("reply", reply_to(step.structured_content, text))
     assert json.loads(step.content[0].text) == step.structured_content
     assert step.structured_content["answer"] == 1.1
     assert len(step.model_dump_json()) < 10**6

@@ -15,6 +15,7 @@ from PIL import Image
 import teaching
 from rendered import Eyes
 from served import Served, connected, settled
+from teaching import reply_to
 from test_server import SlowEyes
 from tvp_engine.learned.definition import define
 from tvp_gpu_tools.photo import jpeg
@@ -45,8 +46,8 @@ async def test_a_remote_client_uploads_solves_and_gets_the_pictures(serve, image
     async with connected(served.url, era) as client:
         (found,) = (await settled(client, "find_photos"))["answer"]
         step = await settled(client, "solve_spatial", image=found["path"], question="How tall is the cabinet?")
-        step = await settled(client, "reply", request_id=step["request_id"], text=draft())
-        final = await client.call_tool("reply", {"request_id": step["request_id"], "text": review()})
+        step = await settled(client, "reply", **reply_to(step, draft()))
+        final = await client.call_tool("reply", reply_to(step, review()))
         (address,) = final.structured_content["pictures"]
         (resource,) = (await client.read_resource(address)).contents
     assert json.loads(final.content[0].text) == final.structured_content
@@ -84,7 +85,7 @@ async def test_background_requests_are_never_handed_out(serve, engine, image):
             await settled(client, "evolve_library"),
             await settled(client, "call_tool", name="evolve_library", arguments={}),
             await settled(client, "get_result", job_id=parked["job_id"]),
-            await settled(client, "reply", request_id=parked["request_id"], text=json.dumps(teaching.proposal())),
+            await settled(client, "reply", **reply_to(parked, json.dumps(teaching.proposal()))),
             await settled(client, "camera", image=image),
         ]
     assert [each["status"] for each in results] == ["done", "done", "error", "error", "done"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from teaching import reply_to
 from tvp_engine.answers import Expected
 from tvp_engine.wording import question_shape
 
@@ -19,7 +20,7 @@ def ask(engine, image):
 
 def answer(engine, request, text):
     assert request["status"] == "needs_reply", request
-    return engine.call("reply", {"request_id": request["request_id"], "text": text})
+    return engine.call("reply", reply_to(request, text))
 
 
 def kept(engine):

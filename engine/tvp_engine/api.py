@@ -72,10 +72,17 @@ def run_program(
     return of_program(subject, program, objects or {})
 
 
-def reply(engine: "Engine", request_id: str, text: ReplyText) -> str:
+def reply(
+    engine: "Engine",
+    request_id: str,
+    text: ReplyText,
+    seen: Annotated[
+        str | None, Field(description="The code below the request's first picture, or 'none' if you cannot see it.")
+    ] = None,
+) -> str:
     """Answer a `needs_reply` result. You, the model, write the text by following that result's prompt. Gives the next
     step or the final answer."""
-    return engine.reply(request_id, text)
+    return engine.reply(request_id, text, seen)
 
 
 def get_result(engine: "Engine", job_id: str) -> str:

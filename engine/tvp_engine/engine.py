@@ -13,6 +13,7 @@ from tvp_engine.failures import explained
 from tvp_engine.intake.sources import with_files
 from tvp_engine.job import Job, Parked
 from tvp_engine.models.provider import Completion
+from tvp_engine.models.relay import UNSEEN, saw_picture
 from tvp_engine.prompts.replies import SCHEMAS, parse
 from tvp_engine.running import CANCELLED, Threads
 from tvp_engine.services import EVOLVE, Services
@@ -29,8 +30,10 @@ LARGEST_ARGUMENTS = 200_000
 
 
 class Engine:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, *, asks_for_proof: bool = True) -> None:
+        """A model that is handed the pictures directly need not prove that it saw them."""
         self.services = services
+        self._asks_for_proof = asks_for_proof
         self._threads = Threads(services.jobs, services.settings.max_jobs, self._run)
 
     @property
@@ -112,7 +115,7 @@ class Engine:
             raise no_such_job(job_id)
         return self.services.jobs.get(job_id)
 
-    def reply(self, request_id: str, text: str) -> str:
+    def reply(self, request_id: str, text: str, seen: str | None = None) -> str:
         """Answer a parked request, and give its job's id. A refused reply leaves the request open."""
         services = self.services
         with services.store.transaction():
@@ -131,6 +134,11 @@ class Engine:
             if call["reply"] is None and row.status == "needs_reply":
                 if self._has_expired(row):
                     raise UserError(EXPIRED.code, EXPIRED.message)
+                request = row.result or {}
+                if request.get("needs_seen") and not saw_picture(request_id, seen, row.id, request["pictures"]):
+                    services.jobs.reopen(row.id)
+                    services.jobs.settle(row.id, UNSEEN.as_result())
+                    return row.id
                 parse(SCHEMAS[call["reply_schema"]], text, json.loads(call["reply_context"]))
                 services.calls.answer(request_id, Completion(text))
                 services.jobs.reopen(row.id)
@@ -162,7 +170,7 @@ class Engine:
         try:
             with explained():
                 try:
-                    return self._work(Job(self.services, row), row)
+                    return self._work(Job(self.services, row, asks_for_proof=self._asks_for_proof), row)
                 except Parked as parked:
                     return parked.result
         except UserError as error:

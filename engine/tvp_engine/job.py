@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tvp_engine.models.provider import Prompt
+from tvp_engine.models.relay import with_code
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Role
@@ -21,11 +22,12 @@ class Parked(Exception):
 
 
 class Job:
-    def __init__(self, services: Services, row: JobRow) -> None:
+    def __init__(self, services: Services, row: JobRow, *, asks_for_proof: bool = True) -> None:
         self.services = services
         self.settings = services.settings
         self.id = row.id
         self._is_learning = row.tool == EVOLVE
+        self._asks_for_proof = asks_for_proof
         self.pinned = dict(row.pinned)
 
     def pin(self, name: str, compute: Callable[[], Any]) -> Any:
@@ -67,12 +69,16 @@ class Job:
         if completion := provider.complete(prompt):
             calls.answer(call_id, completion)
             return completion.text
+        if needs_seen := self._asks_for_proof and bool(prompt.jpegs):
+            prompt = with_code(prompt, call_id)
         raise Parked(
             {
                 "status": "needs_reply",
                 "summary": "This step is for you, the AI model, not for the person: do not show it or ask them. "
-                "Follow `prompt`, looking at the pictures, and call `reply` with this request_id and your text.",
+                "Follow `prompt`, looking at the pictures, and call `reply` with this request_id and your text"
+                f"{', and the code below the first picture as `seen`' if needs_seen else ''}.",
                 "request_id": call_id,
+                "needs_seen": needs_seen,
                 "prompt": prompt.text,
                 "pictures": self.services.jobs.save_pictures(call_id, prompt.jpegs),
             }

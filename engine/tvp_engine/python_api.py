@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from tvp_engine.api import ALL_TOOLS
 from tvp_engine.engine import POLL_S, Engine
+from tvp_engine.models.relay import code_of
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_engine.store.jobs import Result
@@ -23,7 +24,8 @@ class TVP:
 
     def __init__(self, *, model: str | ModelFunction | None = None, **settings: Any) -> None:
         self._model = model if callable(model) else None
-        self._engine = Engine(Services(load_settings(model="relay" if self._model else model, **settings)))
+        services = Services(load_settings(model="relay" if self._model else model, **settings))
+        self._engine = Engine(services, asks_for_proof=self._model is None)
 
     def solve(self, image: str | os.PathLike[str], question: str, **arguments: Any) -> Result:
         """Answer a question about a photo, as `solve_spatial` does."""
@@ -83,7 +85,9 @@ class TVP:
         return self._send(request, self._model(prompt, pictures))
 
     def _send(self, request: Result, text: str) -> str:
-        job_id: str = ALL_TOOLS["reply"].call(self._engine, {"request_id": request["request_id"], "text": text})
+        # Another process may have parked the request, and asked for proof.
+        arguments = {"request_id": request["request_id"], "text": text, "seen": code_of(request["request_id"])}
+        job_id: str = ALL_TOOLS["reply"].call(self._engine, arguments)
         return job_id
 
 

@@ -59,6 +59,7 @@ def parser() -> argparse.ArgumentParser:
     relay = command("relay", "List the requests that wait for a model, show one, or reply to it.")
     relay.add_argument("request_id", nargs="?")
     relay.add_argument("text", nargs="?", help="the reply, or - for standard input")
+    relay.add_argument("--seen", metavar="CODE", help="the code below the request's first picture, or none")
 
     learn = command("learn", "Answer a file of questions, and learn tools from them.")
     evaluate = command("eval", "Score ways of answering on a file of questions and answers.")

@@ -90,7 +90,8 @@ def _tools(settings: Settings) -> list[dict[str, Any]]:
 
 def _call(options: Namespace, settings: Settings) -> tuple[str, dict[str, Any]]:
     if options.command == "relay":
-        return "reply", {"request_id": options.request_id, "text": _read("-") if options.text == "-" else options.text}
+        text = _read("-") if options.text == "-" else options.text
+        return "reply", {"request_id": options.request_id, "text": text, "seen": options.seen}
     if options.command == "call":
         return options.tool, _arguments(options.tool, options.arguments, settings)
     photo = {"image": options.image, "known": _json(options.known, "--known")}

@@ -27,11 +27,12 @@ def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> 
     lines = [result["summary"]]
     if result["status"] == "needs_reply":
         request = f"tvp-mcp relay {result['request_id']}"
+        reply = f"{request} REPLY --seen CODE" if result.get("needs_seen") else f"{request} REPLY"
         lines = [result["prompt"], ""] * with_prompt + [
             "This needs a language model, and none is connected. Any of these will do:",
             "  ask in an MCP client, whose own model then does the work:  tvp-mcp install claude-desktop",
             "  name a provider, with ANTHROPIC_API_KEY or OPENAI_API_KEY:  --model anthropic, --model openai",
-            f"  have any model follow `{request}`, and send its text:  {request} REPLY",
+            f"  have any model follow `{request}`, and send its text:  {reply}",
         ]
         result = result if with_prompt else {**result, "pictures": []}
     if result.get("reason") and result["answer"] is not None:

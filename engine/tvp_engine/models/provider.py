@@ -32,13 +32,6 @@ class Provider(Protocol):
         """The reply, or None if it will come later, through `reply`."""
 
 
-class Relay:
-    """The client's own model."""
-
-    def complete(self, prompt: Prompt) -> None:
-        return None
-
-
 def failure(provider: str, key_variable: str, status: int | None, message: object) -> UserError:
     """A failed request. Messages about a key may quote it, so they are not passed on."""
     if status in (401, 403):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from tvp_engine.deadline import within
 from tvp_engine.models.local import Local
-from tvp_engine.models.provider import Completion, Prompt, Provider, Relay
+from tvp_engine.models.provider import Completion, Prompt, Provider
+from tvp_engine.models.relay import Relay
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.perception import Worker
