@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
+from tvp_gpu_tools.adapters.owlvit import OWLVIT
+from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.arguments import Frame, Known, Thing
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
@@ -91,6 +93,8 @@ class Room:
 
 class Eyes:
     """Stands in for `Perception`."""
+
+    detector, depth_model = OWLVIT, ZOEDEPTH
 
     def __init__(self, *rooms):
         self.rooms = {room.photo.digest: room for room in rooms}

@@ -18,7 +18,7 @@ from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.networks import REVISIONS, Networks
 from tvp_gpu_tools.perception import Perception
 from tvp_gpu_tools.photo import open_photo
 
@@ -140,12 +140,13 @@ def test_a_local_model_answers_vqa(real, motorcycle):
 def test_a_role_can_be_a_local_folder_and_a_wrong_one_is_named(home, motorcycle, tmp_path):
     from huggingface_hub import hf_hub_download
 
-    folder = os.path.dirname(hf_hub_download(Networks().detector, "config.json"))  # noqa: PTH120
-    perception = Perception(Networks(detector=folder, depth_model=str(tmp_path / "missing")), tmp_path)
+    detector = Networks().detector
+    folder = os.path.dirname(hf_hub_download(detector, "config.json", revision=REVISIONS[detector]))  # noqa: PTH120
+    perception = Perception(Networks(detector=folder, segmenter=str(tmp_path / "missing")), tmp_path)
     try:
         assert perception.scored_boxes(open_photo(motorcycle), ("motorcycle",))[1].max() > 0.2
         with pytest.raises(UserError, match="is not a folder"):
-            perception.depth_m(open_photo(motorcycle))
+            perception.mask(open_photo(motorcycle), np.array([100, 100, 300, 300]))
     finally:
         perception.worker.stop()
 

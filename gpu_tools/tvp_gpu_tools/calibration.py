@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tvp_gpu_tools.adapters.roles import DepthAdapter
 from tvp_gpu_tools.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.evidence import Stage
@@ -16,7 +17,7 @@ from tvp_gpu_tools.photo import Photo
 
 PRIOR_FOCAL_SIGMA = 0.35
 EXIF_FOCAL_SIGMA, GIVEN_FOCAL_SIGMA = 0.02, 0.001
-NETWORK_DEPTH_SIGMA, SENSOR_DEPTH_SIGMA = 0.05, 0.005
+SENSOR_DEPTH_SIGMA = 0.005
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,11 @@ def usual_focal_px(size: tuple[int, int]) -> float:
     return math.sqrt(math.prod(size))
 
 
-def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: bool) -> Calibration:
+def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, network: DepthAdapter | None) -> Calibration:
+    """`network` is the one that estimated the depths, or None if a sensor measured them."""
     lines, patches = find_lines(photo.pixels), find_patches(depth_m)
     found, sources, notes = _orientation(photo, lines, patches, lens)
-    if not from_sensor:
+    if network:
         depth_m = square_up(depth_m, patches, found.camera)
         patches = find_patches(depth_m)
     floor = find_floor(patches, found.camera)
@@ -52,7 +54,7 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, *, from_sensor: 
     stage = Stage(
         replace(found.camera, height_m=floor.camera_height_m),
         depth_m,
-        SENSOR_DEPTH_SIGMA if from_sensor else NETWORK_DEPTH_SIGMA,
+        network.depth_sigma if network else SENSOR_DEPTH_SIGMA,
         floor,
         patches,
         lines,

@@ -10,10 +10,6 @@ from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.typical import common_labels
 
-PRESENT_SCORE = 0.1
-SHARE_OF_BEST = 0.35
-SHARE_OF_RIVAL = 0.55
-
 
 @dataclass(frozen=True)
 class Detection:
@@ -26,8 +22,8 @@ def detect(eyes: Eyes, photo: Photo, label: str) -> list[Detection]:
     boxes, scores = eyes.scored_boxes(photo, (label.lower(),))
     # The detector gives a chair some score as a sofa, so a box counts only if no other label suits it far better.
     rivals = eyes.scored_boxes(photo, common_labels())[1].max(-1)
-    scores = np.where(scores[:, 0] >= SHARE_OF_RIVAL * rivals, scores[:, 0], 0)
-    return distinct(boxes, scores, max(PRESENT_SCORE, SHARE_OF_BEST * scores.max()))
+    scores = np.where(scores[:, 0] >= eyes.detector.share_of_rival * rivals, scores[:, 0], 0)
+    return distinct(boxes, scores, max(eyes.detector.present_score, eyes.detector.share_of_best * scores.max()))
 
 
 def distinct(boxes: Floats, scores: Floats, least_score: float) -> list[Detection]:

@@ -4,11 +4,19 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+REVISIONS = {
+    "google/owlvit-base-patch32": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
+    "Intel/zoedepth-nyu-kitti": "f364d4c7936e91f465abba182208dd68142bf0ca",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+"""The commits of the default weights, on which the adapters' figures were measured."""
+
 
 class Networks(BaseModel, frozen=True):
-    detector: str = Field("google/owlvit-base-patch32", description="Hub id or folder of an OWL-ViT or OWLv2 model.")
+    detector: str = Field("google/owlvit-base-patch32", description="That model, or a folder with a copy of it.")
     segmenter: str = Field("facebook/sam2.1-hiera-tiny", description="Hub id or folder of a SAM 2 model.")
-    depth_model: str = Field("Intel/zoedepth-nyu-kitti", description="Hub id or folder of a metric depth model.")
+    depth_model: str = Field("Intel/zoedepth-nyu-kitti", description="That model, or a folder with a copy of it.")
     embedder: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2", description="Hub id or folder of a sentence-transformers model."
     )

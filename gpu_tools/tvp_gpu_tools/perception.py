@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
+from tvp_gpu_tools.adapters.roles import DepthAdapter, DetectorAdapter
+from tvp_gpu_tools.adapters.supported import adapters_for
 from tvp_gpu_tools.arrays import Arrays, Floats, Mask
 from tvp_gpu_tools.cache import Cache
 from tvp_gpu_tools.networks import Networks
@@ -16,11 +17,14 @@ from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.worker_process import WorkerProcess
 
 RECIPE = 2
-"""Part of every cache key. It goes up when the worker comes to give other results for the same model."""
+"""Part of every cache key. It goes up when a model of the same name comes to give other results."""
 
 
 class Eyes(Protocol):
     """All that geometry needs from the networks, in the photo's working pixels."""
+
+    detector: DetectorAdapter
+    depth_model: DepthAdapter
 
     def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
         """Every proposed xyxy box, and its score (0 to 1) for each label."""
@@ -40,6 +44,7 @@ class Worker(Protocol):
 
 
 def start_worker(networks: Networks) -> Worker:
+    adapters_for(networks)  # Refuses an unsupported network before any other is downloaded.
     if networks.ray:
         from tvp_gpu_tools.cluster import Cluster
 
@@ -49,6 +54,7 @@ def start_worker(networks: Networks) -> Worker:
 
 class Perception:
     def __init__(self, networks: Networks, cache_folder: Path) -> None:
+        self.detector, self.depth_model = adapters_for(networks)
         self.worker = start_worker(networks)
         self._networks = networks
         self._cache = Cache(cache_folder, networks.cache_mb * 10**6)
@@ -56,10 +62,9 @@ class Perception:
     def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
         detector = self._networks.detector
         seen = self._see(photo, detector, "encode_for_detection")
-        prompts = [f"a photo of a {label}" for label in labels]
-        text = self._once("text", (detector, prompts), "encode_labels", prompts)["embeddings"]
-        logits = (seen["embeddings"].astype(np.float32) @ text.T + seen["shift"][:, None]) * seen["scale"][:, None]
-        return np.clip(seen["boxes_xyxy"], 0, photo.size * 2), expit(logits)
+        prompts = [self.detector.prompt(label) for label in labels]
+        text = self._once("text", (detector, prompts), "encode_labels", prompts)
+        return np.clip(seen["boxes_xyxy"], 0, photo.size * 2), self.detector.scores(seen, text)
 
     def mask(self, photo: Photo, box_xyxy: Floats) -> Mask:
         segmenter, box = self._networks.segmenter, np.round(box_xyxy)

@@ -13,17 +13,9 @@ from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.typical import common_labels, typical
 
-NETWORK_SIGMA = 0.07
 CAMERA_HEIGHT_SIGMA = 0.2
-ZOOM_EXPONENT = 0.67
-"""The network takes a longer lens for a nearer scene: a 2x crop brings its depths to 2 ** -0.67 of what they were."""
-USUAL_LENSES = 0.1
-"""How far a lens can be from the usual one, in log focal length, before the network's scale needs correcting."""
 MOST_ANCHORS = 4
-ANCHOR_SCORE = 0.15
 STEADY_HEIGHT_SIGMA = 0.16
-MISLABELLED_SIGMA = 0.17
-"""The detector's label for an anchor is often only nearly right."""
 
 
 @dataclass(frozen=True)
@@ -46,17 +38,15 @@ def find_anchors(eyes: Eyes, photo: Photo) -> list[Thing]:
     sure = np.where((scores * steady).max(-1) > 0.8 * scores.max(-1), scores.max(-1), 0)
     return [
         Thing(label=labels[best[found.index]], bbox=found.box_xyxy)
-        for found in distinct(boxes, sure, ANCHOR_SCORE)[:MOST_ANCHORS]
+        for found in distinct(boxes, sure, eyes.detector.anchor_score)[:MOST_ANCHORS]
     ]
 
 
-def weigh(calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
+def weigh(eyes: Eyes, calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
     """`anchors` holds the logarithm of how much too big each one looks, and its standard deviation."""
     floor, camera = calibration.stage.floor, calibration.stage.camera
-    zoom = np.log(camera.focal_px / usual_focal_px(camera.size))
-    zoom = np.sign(zoom) * max(abs(zoom) - USUAL_LENSES, 0)
-    network = ZOOM_EXPONENT * zoom, float(np.hypot(NETWORK_SIGMA, zoom / 4))
-    witnesses = [network, *((-excess, float(np.hypot(sigma, MISLABELLED_SIGMA))) for excess, sigma in anchors)]
+    witnesses = [eyes.depth_model.scale_error(np.log(camera.focal_px / usual_focal_px(camera.size)))]
+    witnesses += [(-excess, float(np.hypot(sigma, eyes.detector.mislabelled_sigma))) for excess, sigma in anchors]
     if floor.seen:
         witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), CAMERA_HEIGHT_SIGMA))
     logs, (says, sigmas) = np.linspace(-2.5, 2.5, 1001), np.transpose(witnesses)

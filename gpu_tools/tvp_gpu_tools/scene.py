@@ -34,6 +34,7 @@ MOST_REMEMBERED = 400
 class Scene:
     def __init__(self, photo: Photo, eyes: Eyes, lens: Lens | None = None, depth_file: Path | None = None) -> None:
         self.photo = photo
+        self.detector = eyes.detector
         self._eyes = eyes
         self._lens = lens
         self._sensor_m = sensor_depth.read_depth_m(depth_file, photo.size) if depth_file else None
@@ -53,7 +54,7 @@ class Scene:
             raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
         depth_m = self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(self.photo, depth_m, self._lens, from_sensor=self._sensor_m is not None)
+        return calibrate(self.photo, depth_m, self._lens, self._eyes.depth_model if self._sensor_m is None else None)
 
     @once
     def scale(self) -> Scale:
@@ -64,7 +65,7 @@ class Scene:
         anchors = find_anchors(self._eyes, self.photo)
         progress.report("Finding the photo's scale")
         fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None) for thing in anchors]
-        return weigh(found, [fit.log_overall for fit in fits])
+        return weigh(self._eyes, found, [fit.log_overall for fit in fits])
 
     @property
     def scale_source(self) -> str:

@@ -8,14 +8,20 @@ import torch
 import transformers
 
 from tvp_gpu_tools import progress
+from tvp_gpu_tools.adapters.owlvit import OWLVIT
+from tvp_gpu_tools.adapters.supported import adapters_for
+from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.networks import Networks
 from tvp_gpu_tools.worker import device
 from tvp_gpu_tools.worker.chat import Chat
-from tvp_gpu_tools.worker.depth import DepthEstimator
-from tvp_gpu_tools.worker.detector import Detector
+from tvp_gpu_tools.worker.owlvit import OwlVit
 from tvp_gpu_tools.worker.segmenter import Segmenter
 from tvp_gpu_tools.worker.weights import fetch, revision
+from tvp_gpu_tools.worker.zoedepth import ZoeDepth
+
+DETECTORS = {OWLVIT: OwlVit}
+DEPTH_MODELS = {ZOEDEPTH: ZoeDepth}
 
 
 class Tasks:
@@ -84,16 +90,18 @@ class Tasks:
         return device.choose(self._networks)
 
     @cached_property
-    def _detector(self) -> Detector:
-        return Detector(fetch(self._networks.detector), self._placement)
+    def _detector(self) -> OwlVit:
+        adapter, _ = adapters_for(self._networks)
+        return DETECTORS[adapter](fetch(self._networks.detector), self._placement)
 
     @cached_property
     def _segmenter(self) -> Segmenter:
         return Segmenter(fetch(self._networks.segmenter), self._placement)
 
     @cached_property
-    def _depth_estimator(self) -> DepthEstimator:
-        return DepthEstimator(fetch(self._networks.depth_model), self._placement)
+    def _depth_estimator(self) -> ZoeDepth:
+        _, adapter = adapters_for(self._networks)
+        return DEPTH_MODELS[adapter](fetch(self._networks.depth_model), self._placement)
 
     @cached_property
     def _embedder(self) -> Any:

@@ -15,6 +15,7 @@ from transformers import AutoConfig
 
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.networks import REVISIONS
 
 # Safetensors only: other weight formats can run code, and would double the download.
 WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]
@@ -26,7 +27,7 @@ def fetch(model: str) -> Path:
     """The folder of a model named by hub id or path. Weights on disk are used without asking the hub."""
     progress.report(f"Loading {model}")
     try:
-        return _on_disk(model) or Path(snapshot_download(model, tqdm_class=_reporter(model), **PATTERNS))
+        return _on_disk(model) or _snapshot(model, tqdm_class=_reporter(model))
     except Exception as error:
         raise UserError(
             "worker_error",
@@ -66,9 +67,13 @@ def _on_disk(model: str) -> Path | None:
     if (folder := Path(model).expanduser()).is_dir():
         return folder
     try:
-        return Path(snapshot_download(model, local_files_only=True, **PATTERNS))
+        return _snapshot(model, local_files_only=True)
     except (LocalEntryNotFoundError, HFValidationError):
         return None
+
+
+def _snapshot(model: str, **options: Any) -> Path:
+    return Path(snapshot_download(model, revision=REVISIONS.get(model), **PATTERNS, **options))
 
 
 def _reporter(model: str) -> Any:

@@ -7,19 +7,16 @@ import torch
 from transformers import MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, AutoTokenizer
 
 from tvp_gpu_tools.arrays import Arrays, Pixels
-from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import load, preprocessing
 
 
-class Detector:
+class OwlVit:
     def __init__(self, folder: Path, placement: Placement) -> None:
         self._placement = placement
         self._preprocessing = preprocessing(folder)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = load(MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, folder, placement.dtype)
-        if self._model.config.model_type not in ("owlvit", "owlv2"):
-            raise UserError("bad_input", "The detector must be an OWL-ViT or OWLv2 model; change TVP_DETECTOR.")
         self._model.to(placement.device)
         # In half precision the heads would round a box to several pixels.
         self._model.box_head.float()
@@ -27,10 +24,6 @@ class Detector:
 
     def encode_photo(self, pixels: Pixels) -> Arrays:
         model, (height, width) = self._model, pixels.shape[:2]
-        if self._preprocessing.get("do_pad"):
-            side = max(height, width)
-            pixels = np.pad(pixels, ((0, side - height), (0, side - width), (0, 0)), constant_values=128)
-            height = width = side
         side = model.config.vision_config.image_size
         grid = model.image_embedder(self._placement.picture(pixels, (side, side), self._preprocessing))[0].float()
         patches = grid.flatten(1, 2)
@@ -46,6 +39,6 @@ class Detector:
     def encode_labels(self, labels: list[str]) -> Arrays:
         length = self._model.config.text_config.max_position_embeddings
         tokens = self._tokenizer(labels, padding="max_length", truncation=True, max_length=length, return_tensors="pt")
-        towers = getattr(self._model, self._model.config.model_type)
+        towers = self._model.owlvit
         text = towers.text_projection(towers.text_model(**tokens.to(self._placement.device)).pooler_output)
         return {"embeddings": to_array(torch.nn.functional.normalize(text.float(), dim=-1))}
