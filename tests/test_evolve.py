@@ -126,6 +126,15 @@ def test_the_example_that_the_author_never_saw_may_not_get_worse(make_engine, im
     assert "not shown" in evolve(engine, *replies)["reason"]
 
 
+def test_a_second_attempt_hides_another_example(engine, image):
+    teach(engine, image)
+    first = evolve(engine)
+    worse = {"verdicts": ["equal"] * 3 + ["worse"]}
+    second = play(engine, first, proposal(SOURCE.replace("] / m", "] * m")), {"programs": [REWRITE]}, worse)
+    hidden = [[pair for pair in PAIRS if question(*pair) not in request["prompt"]] for request in (first, second)]
+    assert hidden == [[PAIRS[3]], [PAIRS[2]]]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
@@ -175,24 +184,6 @@ def test_a_merge_that_would_break_a_dependent_tool_is_refused(make_engine, image
     assert call(engine, image, "height_percent")["answer"] == before
 
 
-def test_a_wrong_answer_withdraws_its_example_and_what_rested_on_it(engine, image):
-    answers = learn(engine, image)
-    engine.services.tools.add(define(PERCENT), {"members": []})
-    assert engine.call("rate_answer", {"job_id": answers[1]["job_id"], "correct": True})["answer"] == {
-        "withdrawn_tools": []
-    }
-    rated = engine.call("rate_answer", {"job_id": answers[0]["job_id"], "correction": 3.5})
-    assert rated["answer"] == {"withdrawn_tools": ["height_ratio", "height_percent"]}
-    assert (programs(engine), call(engine, image, "height_percent")["code"]) == ({PROGRAM}, "withdrawn")
-    assert solve(engine, image, *PAIRS[0])["example_id"] is None
-
-
-def test_a_tool_with_enough_other_evidence_survives_one_wrong_answer(make_engine, image):
-    engine = make_engine(min_correct=0.7)
-    engine.call("rate_answer", {"job_id": learn(engine, image)[0]["job_id"], "correct": False})
-    assert (listed(engine), engine.services.examples.count()) == (["height_ratio"], 3)
-
-
 def test_only_a_tools_own_failures_retire_it(make_engine, image):
     engine = make_engine(max_tool_failures=2)
     source = 'def f(image, a: str, b: str) -> float:\n    """Gives a height."""\n'
@@ -218,7 +209,11 @@ def test_a_frozen_library_is_served_and_not_changed(make_engine, image):
     frozen, before = make_engine(frozen=True), list(engine.services.library.rows("PRAGMA data_version"))
     assert call(frozen, image)["status"] == "done"
     answer = solve(frozen, image, "microwave", "desk")
-    assert frozen.call("rate_answer", {"job_id": answer["job_id"]})["code"] == evolve(frozen)["code"] == "frozen"
+    assert (
+        frozen.call("rate_answer", {"job_id": answer["job_id"], "correct": True})["code"]
+        == evolve(frozen)["code"]
+        == "frozen"
+    )
     assert engine.services.library.rows("PRAGMA data_version") == before
 
 

@@ -177,7 +177,7 @@ def test_a_position_picks_one_of_several_or_declines(engine, image, draft, revie
     for thing in ("box", "closest box", "cabinet on the right", "microwave under the desk", "desk by the door"):
         assert height(thing) == "needs_model", thing
     wrong = engine.call("solve_spatial", {"image": image, "question": "How tall is the desk?", "effort": "fast"})
-    engine.call("rate_answer", {"job_id": wrong["job_id"]})
+    engine.call("rate_answer", {"job_id": wrong["job_id"], "correct": False})
     assert height("desk") == "needs_model"
 
 

@@ -6,8 +6,9 @@ import pytest
 from sqlite_utils import Database
 
 from tvp_engine import shelf
+from tvp_engine.answers import same
 from tvp_engine.catalog import offers
-from tvp_engine.learned.verify import replay, same
+from tvp_engine.learned.verify import replay
 from tvp_engine.settings import load_settings
 from tvp_engine.store import migrations
 from tvp_engine.store.database import Store

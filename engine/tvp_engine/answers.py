@@ -10,6 +10,8 @@ from tvp_gpu_tools import units
 
 Value = int | float | str
 AnswerType = Literal["number", "count", "yes_no", "choice", "text"]
+AS_GOOD = 0.1
+"""Two measurements that differ by less than this share are as good as one another."""
 
 
 class Expected(BaseModel, frozen=True):
@@ -68,6 +70,12 @@ def rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: rounded(each) for key, each in value.items()}
     return [rounded(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def same(a: object, b: object, tolerance: float = 0.01) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=tolerance, abs_tol=1e-9)
+    return a == b
 
 
 def plain(text: str) -> str:

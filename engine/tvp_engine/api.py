@@ -13,6 +13,7 @@ from tvp_gpu_tools.errors import UserError
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
+    from tvp_engine.results import Done
     from tvp_engine.store.jobs import Result
     from tvp_engine.subject import Subject
 
@@ -49,7 +50,7 @@ def solve_spatial(
     effort: Annotated[
         Literal["normal", "fast"], Field(description="'fast': only a stored program, unreviewed.")
     ] = "normal",
-) -> "Result":
+) -> "Done":
     """Start here. Answers a question about sizes, distances, positions, counts or fit in a photo, by writing and
     running a program over the measuring tools. Gives the answer, a 90% range, the program and an annotated picture."""
     from tvp_engine.solve import solve
@@ -63,13 +64,13 @@ def run_program(
     objects: Annotated[
         dict[str, Any] | None, Field(description="Names to measure's or point_3d's arguments; the program's `objects`.")
     ] = None,
-) -> "Result":
+) -> "Done":
     """Run your own Python in a sandbox. It gets `image`, calls tools as functions, such as
     measure(image, 'sofa')['height_m'], and leaves its answer in `final_result`. Gives the answer with a 90% range, the
     trace and a picture. No numpy, files or network."""
-    from tvp_engine.results import of_program
+    from tvp_engine.direct_calls import call_program
 
-    return of_program(subject, program, objects or {})
+    return call_program(subject, program, objects or {})
 
 
 def reply(
@@ -134,14 +135,14 @@ def call_tool(
 def rate_answer(
     engine: "Engine",
     job_id: str,
-    correct: bool = False,
+    correct: bool,
     correction: Annotated[ReplyText | None, Field(description="The true answer, if the person knows it.")] = None,
 ) -> "Result":
-    """Record the person's verdict on an answer of solve_spatial. A wrong one is withdrawn from the library, and tools
-    built on it are verified again."""
+    """Record the person's verdict on an answer of solve_spatial. A right one is kept as an example. A wrong one is
+    removed from the library, with the example that gave it."""
     from tvp_engine.corrections import rate
 
-    return rate(engine.services, engine.visible_job(job_id).id, correct=correct, correction=correction)
+    return rate(engine.services, engine.visible_job(job_id).id, correct=correct, correction=correction).as_result()
 
 
 def _declared(*functions: Callable[..., Any]) -> dict[str, Tool]:

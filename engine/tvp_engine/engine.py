@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from tvp_engine import results
+from tvp_engine import direct_calls
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
 from tvp_engine.bulk import is_small
 from tvp_engine.catalog import Offer
@@ -15,6 +15,7 @@ from tvp_engine.job import Job, Parked
 from tvp_engine.models.provider import Completion
 from tvp_engine.models.relay import UNSEEN, saw_picture
 from tvp_engine.prompts.replies import SCHEMAS, parse
+from tvp_engine.results import Done
 from tvp_engine.running import CANCELLED, Threads
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.store.jobs import JobRow, Result, no_such_job
@@ -26,6 +27,7 @@ from tvp_gpu_tools.errors import UserError
 
 POLL_S = 0.2
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")
+TO_LEARN = "There is something to learn; once the person has their answer, call evolve_library."
 LARGEST_ARGUMENTS = 200_000
 
 
@@ -183,24 +185,22 @@ class Engine:
         rest = {name: value for name, value in row.arguments.items() if name not in about_photo}
         subject = Subject.open(job, about_photo)
         try:
+            result: Done
             if row.tool in BASE_TOOLS:
-                result = results.of_tool(subject, BASE_TOOLS[row.tool], rest)
+                result = direct_calls.call_base(subject, BASE_TOOLS[row.tool], rest)
             elif row.tool in PHOTO_TOOLS:
                 result = PHOTO_TOOLS[row.tool].call(subject, rest)
             else:
-                result = results.of_learned(subject, self.offer(row.tool).tool, rest)
+                result = direct_calls.call_learned(subject, self.offer(row.tool).tool, rest)
         except Parked:
             self.services.photos.keep(subject.photo)
             raise
-        if subject.known.pin and result["status"] == "done":
+        if subject.known.pin:
             self.services.photos.pin(subject.photo.digest, subject.known)
-        if result["status"] == "done" and (known := subject.known_in_words):
-            result["known"] = known
+        return result.model_copy(update={"known": subject.known_in_words, "to_learn": self._to_learn()}).as_result()
+
+    def _to_learn(self) -> str | None:
         settings = self.services.settings
-        if (
-            settings.model_for("abstractor") == "relay"
-            and not (settings.frozen or settings.shared)
-            and self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s)
-        ):
-            result["to_learn"] = "There is something to learn; once the person has their answer, call evolve_library."
-        return result
+        if settings.model_for("abstractor") != "relay" or settings.frozen or settings.shared:
+            return None
+        return TO_LEARN if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s) else None

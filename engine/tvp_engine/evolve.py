@@ -69,13 +69,11 @@ def evolve(job: Job, step: Step) -> Result:
         return induce(job, step.questions)
     if earlier := services.verdicts.of_job(job.id):
         return _result(earlier)
-    # The member whose program is least like the others' is held out, as the hardest test.
-    programs = [each.program for each in step.members]
-    holds_out = len(programs) > 1 and not ARMS[job.settings.arm].is_paper
-    unseen = min(reversed(step.members), key=lambda each: programs.count(each.program)) if holds_out else None
-    shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
     faults: list[dict[str, str]] = []
+    exposed: list[Example] = []
     for attempt in range(1, job.settings.attempts + 1):
+        unseen = None if ARMS[job.settings.arm].is_paper else held_out(step.members, exposed)
+        shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
         try:
             proposal = propose(job, f"attempt {attempt}", step, shown, faults)
             if proposal.potential < job.settings.min_potential:
@@ -93,11 +91,20 @@ def evolve(job: Job, step: Step) -> Result:
             return publish(job, step, tool, verified, faults)
         except Rejected as rejection:
             faults.append({"source": proposal.source or str(proposal.existing), "fault": str(rejection)})
+            exposed += filter(None, [unseen, *(each for each in step.members if each.program == rejection.program)])
         except UserError as error:
             if error.code != "bad_reply":
                 raise
             return conclude(job, step, "rejected", error.message, faults)
     return conclude(job, step, "rejected", faults[-1]["fault"], faults[:-1])
+
+
+def held_out(members: list[Example], exposed: list[Example]) -> Example | None:
+    """The hardest test: the member whose program is least like the others', of those that no fault has given away."""
+    programs = [each.program for each in members]
+    if len(members) < 2:
+        return None
+    return min(reversed(members), key=lambda each: (exposed.count(each), programs.count(each.program)))
 
 
 def propose(job: Job, name: str, step: Step, shown: list[Example], faults: list[dict[str, str]]) -> Proposal:

@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
+from tvp_engine.answers import same
 from tvp_engine.api import LONGEST_PROGRAM, LONGEST_QUESTION
 from tvp_engine.failures import explained
 from tvp_engine.learned.checks import check_tool
 from tvp_engine.learned.definition import Definition, Rejected, define
-from tvp_engine.learned.verify import same
 from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
 from tvp_engine.store.photos import PhotoFacts, png

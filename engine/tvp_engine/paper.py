@@ -4,11 +4,11 @@ from typing import Any
 
 from tvp_engine.answers import Expected
 from tvp_engine.arms import ARMS
-from tvp_engine.attempt import Attempt, answer, keep, run
+from tvp_engine.attempt import Attempt, answer, run
 from tvp_engine.learned.definition import calls_in
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Rating, Review, Sample
-from tvp_engine.store.jobs import Result
+from tvp_engine.results import Answered
 from tvp_engine.subject import Subject
 from tvp_gpu_tools.base_tools import BASE_TOOLS
 from tvp_gpu_tools.errors import UserError
@@ -18,7 +18,7 @@ TOOLS = ARMS["paper"].base_tools
 OUR_TOOLS = BASE_TOOLS.keys() - {tool.name for tool in TOOLS}
 
 
-def solve_as_published(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Result:
+def solve_as_published(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Answered:
     job, settings = subject.job, subject.job.settings
     learned = job.services.tools.find(question, settings.writer_tools)
     prompt = render("paper_write", (), question=question, examples=examples, learned=learned, tools=TOOLS, paper=True)
@@ -40,4 +40,4 @@ def solve_as_published(subject: Subject, question: str, examples: list[dict[str,
     (best,) = attempt.runs
     job.services.record_uses(best.trace)
     verdict = Review.model_construct(answer=best.value, rests_on="measurement")
-    return answer(attempt, verdict, best) | keep(attempt, best, rating)
+    return answer(attempt, verdict, best, rating)

@@ -1,82 +1,33 @@
-"""Running a program on a photo: its value, its trace, and its interval from re-runs on draws."""
+"""Running a program on a photo: its value and trace, then its range and caveats from runs on varied measurements."""
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 from tvp_engine.answers import Expected
 from tvp_engine.learned.definition import Definition
 from tvp_engine.objects import things_in
+from tvp_engine.run import Run
 from tvp_engine.sandbox.monty import Outcome, Sandbox
 from tvp_engine.settings import Settings
 from tvp_engine.store.examples import Example
-from tvp_engine.toolbox import Entry, Toolbox
+from tvp_engine.toolbox import UNDRAWN, Entry, Toolbox
+from tvp_engine.variations import Variation, drawn, upsets, without_judgements
 from tvp_gpu_tools import progress
-from tvp_gpu_tools.base_tools import BASE_TOOLS
+from tvp_gpu_tools.caveats import Caveat
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.reading import interval
+from tvp_gpu_tools.reading import Reading
 
-LEAST_DRAWS = 20
+MOST_FAILURES = 0.1
+"""Draws that fail are the unusual ones, so leaving out many would make the rest look too sure."""
+SLOW_RUNS = 3
+"""By how many the slow draws must outnumber the others, so that a busy moment does not cost a range."""
 
-
-@dataclass(frozen=True)
-class Run:
-    program: str
-    code: str
-    """The program with the learned tools that it called."""
-    look: Look
-    value: Any
-    error: UserError | None
-    printed: str
-    trace: list[dict[str, Any]]
-    draws: list[Any] = field(default_factory=list)
-    """The value on each draw. Empty if the answer has no interval."""
-
-    @property
-    def measured(self) -> bool:
-        return any(call["tool"] in BASE_TOOLS.keys() - {"vqa", "view"} and "result" in call for call in self.trace)
-
-    @property
-    def fit(self) -> dict[str, Any] | None:
-        """The `will_fit` result that the value is, or is the verdict of."""
-        results = [call["result"] for call in self.trace if call["tool"] == "will_fit" and "result" in call]
-        return results[-1] if results and self.value in (results[-1]["verdict"], results[-1]) else None
-
-    @property
-    def intervals(self) -> dict[str, list[float]] | list[list[float]]:
-        """For the numbers in a dict or a list."""
-        kind, value = type(self.value), self.value
-        if kind not in (dict, list) or self.fit or not self.draws:
-            return {}
-        if not all(type(each) is kind and len(each) == len(value) for each in self.draws):
-            return {}
-        keyed: list[Any] = [each if kind is dict else dict(enumerate(each)) for each in (value, *self.draws)]
-        columns = {key: [each.get(key) for each in keyed] for key in keyed[0]}
-        found = {
-            key: interval(rows) for key, rows in columns.items() if {*map(type, rows)} == {float} and len({*rows}) > 1
-        }
-        return found if kind is dict else list(found.values()) * (len(found) == len(value))
-
-    def spread(self, value: Any) -> dict[str, Any]:
-        """`interval` for a number, and `probability` for a count or a choice, where the draws give them."""
-        if not self.draws or self.fit or isinstance(value, dict | list):
-            return {}
-        spread: dict[str, Any] = {}
-        if all(type(each) in (int, float) for each in (value, *self.draws)) and len(set(self.draws)) > 1:
-            # An answer that was moved towards the eye may be off either way: as it stands, or as it was measured.
-            moved = [each + value - self.value for each in self.draws] if isinstance(value, float) else []
-            if moved and min(value, self.value, *self.draws) > 0 and value < self.value:
-                moved = [each * value / self.value for each in self.draws]  # Shifting could take a size below zero.
-            spread["interval"] = interval([value, *self.draws, *moved])
-        # Text that holds measurements differs on nearly every draw, and is none the less likely for it.
-        if not isinstance(value, float) and len(set(map(str, self.draws))) <= len(self.draws) / 2:
-            # Counting one draw each way keeps some dozens of draws from claiming certainty.
-            spread["probability"] = (self.draws.count(value) + 1) / (len(self.draws) + 2)
-        return spread
+Rerun = Callable[[Variation | None], Outcome]
 
 
 class Runner:
@@ -100,26 +51,36 @@ class Runner:
         library = self._library()
         with closing(Toolbox(self._sandbox, self._settings, look.frame.size, look, library)) as tools:
 
-            def once() -> Outcome:
-                return self._checked(tools.run(program, objects), expected)
+            def rerun(variation: Variation | None) -> Outcome:
+                return self._checked(tools.run(program, objects, variation), expected)
 
-            first = once()
-            draws = [] if first.error or not tools.has_draws else self._draws(look, tools, once)
-        code = "\n".join([program, *(library[name].code for call in tools.trace if (name := call["tool"]) in library)])
-        return Run(program, code, look, first.value, first.error, first.printed, tools.trace, draws)
+            first = rerun(None)
+            called = [library[name].code for call in tools.trace if (name := call["tool"]) in library]
+            run = Run(
+                program, "\n".join([program, *called]), look, first.value, first.error, first.printed, tools.trace
+            )
+            if run.error:
+                return run
+            with look.rehearsal():
+                return self._with_draws(_with_grounds(run, tools.readings, rerun), rerun)
 
-    def _draws(self, look: Look, tools: Toolbox, once: Callable[[], Outcome]) -> list[Any]:
+    def _with_draws(self, run: Run, rerun: Rerun) -> Run:
+        """All of the draws or none, so that the range is the same however busy the machine is."""
+        if not run.measured or any(caveat.kind == "undrawn" for caveat in run.caveats) or not run.readings:
+            return run
         progress.report("Working out the interval")
-        deadline, failures = time.monotonic() + self._settings.interval_seconds, 0
-        draws = []
-        with look.rehearsal():
-            while tools.draw < self._settings.interval_draws and time.monotonic() < deadline:
-                tools.draw += 1
-                outcome = once()
-                failures += bool(outcome.error)
-                draws += [] if outcome.error else [outcome.value]
-        # Draws that fail are the unusual ones, so leaving out many would make the rest look too sure.
-        return [] if len(draws) < LEAST_DRAWS or failures > 0.1 * len(draws) else draws
+        count, draws, slowness = self._settings.interval_draws, [], 0
+        for draw in range(1, count + 1):
+            started = time.monotonic()
+            outcome = rerun(drawn(draw))
+            slowness += 1 if time.monotonic() - started > self._settings.interval_seconds / count else -1
+            if not outcome.error:
+                draws.append(outcome.value)
+            if slowness >= SLOW_RUNS:
+                return replace(run, caveats=(*run.caveats, Caveat("too_slow")))
+            if draw - len(draws) > MOST_FAILURES * count:
+                return replace(run, caveats=(*run.caveats, Caveat("unsteady")))
+        return replace(run, draws=tuple(draws))
 
     def _checked(self, outcome: Outcome, expected: Expected | None) -> Outcome:
         if outcome.error:
@@ -136,3 +97,38 @@ class Runner:
             message = f"final_result is wrong: {str(error)[:300]}." if expected else message
             return Outcome(error=UserError("program_error", message), printed=outcome.printed)
         return Outcome(json.loads(text), printed=outcome.printed)
+
+
+def _with_grounds(run: Run, readings: list[Reading], rerun: Rerun) -> Run:
+    """Find what the value rests on, by seeing whether it survives changes to each thing that it might."""
+
+    def changes(variations: Iterable[Variation]) -> bool:
+        outcomes = map(rerun, variations)
+        return any(outcome.error or outcome.value != run.value for outcome in outcomes)
+
+    def bears_on_it(caveat: Caveat) -> bool:
+        return changes(upsets(lambda reading, name: caveat in reading.caveats.get(name, ())))
+
+    def is_verdict_used(fit: Reading) -> bool:
+        return changes(upsets(lambda reading, name: reading is fit and name in ("verdict", "probability")))
+
+    calls = [call for call in run.trace if "result" in call]
+    undrawn = sorted({call["tool"] for call in calls} & UNDRAWN)
+    detected = dict.fromkeys(call["arguments"]["object_prompt"] for call in calls if call["tool"] == "loc")
+    if readings and not changes(upsets(lambda *_: True)):
+        readings = []
+    measured = bool(readings or detected or set(undrawn) - {"vqa"})
+    possible = dict.fromkeys(caveat for each in readings for caveats in each.caveats.values() for caveat in caveats)
+    caveats = [
+        *filter(bears_on_it, possible),
+        *(Caveat("detected", label) for label in detected),
+        *(Caveat("undrawn", tool) for tool in undrawn if measured),
+    ]
+    return replace(
+        run,
+        measured=measured,
+        readings=tuple(readings),
+        caveats=tuple(caveats),
+        fits=tuple(each for each in readings if "verdict" in each.certain and is_verdict_used(each)),
+        has_probability=bool(readings) and not detected and not changes([without_judgements]),
+    )

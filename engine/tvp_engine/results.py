@@ -1,81 +1,90 @@
-"""The results of single tool calls and of programs, as callers get them."""
+"""Finished results, as typed values. Callers get their JSON."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from tvp_engine.answers import in_words, rounded
-from tvp_engine.learned.definition import Definition
-from tvp_engine.programs import Run
-from tvp_engine.store.jobs import Result
-from tvp_engine.subject import Subject
-from tvp_engine.trace import brief
-from tvp_gpu_tools.comparisons import verdict_in_words
-from tvp_gpu_tools.declare import Tool
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.reading import Reading
+from pydantic import BaseModel, Field, JsonValue
 
+from tvp_engine.answers import AnswerType, Value, rounded
+from tvp_engine.findings import Finding, summary
+from tvp_gpu_tools.caveats import Caveat
 
-def of_tool(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Result:
-    look = subject.look()
-    try:
-        value = tool.call(look, arguments, look.frame)
-    except UserError as error:
-        if error.code == "ambiguous":
-            return error.as_result() | {"pictures": subject.save_pictures(look)}
-        raise
-    if isinstance(value, Reading):
-        summary, value = value.summary, value.result()
-    elif tool.name == "loc":
-        summary = f"Found {len(value)} of '{arguments['object_prompt']}'."
-    else:
-        summary = value if isinstance(value, str) else f"{tool.name} gives {in_words(value)}."
-    return {
-        "status": "done",
-        "answer": rounded(value),
-        "summary": summary,
-        "image_size": list(look.frame.size),
-        "pictures": subject.save_pictures(look),
-    }
+Basis = Literal["measurement", "eye", "both"]
+Item = TypeVar("Item")
+Optional = Annotated[Item | None, Field(exclude_if=lambda value: value in (None, "", ()))]
+"""Left out of the JSON when there is none."""
 
 
-def of_learned(subject: Subject, tool: Definition, arguments: dict[str, Any]) -> Result:
-    tool.declaration.call(None, arguments, subject.frame)
-    return of_program(subject, f"final_result = {tool.name}(image, **{arguments!r})", {}, tool.name)
+class Done(BaseModel, frozen=True):
+    status: Literal["done"] = "done"
+    answer: Any
+    summary: str
+    known: Optional[str] = None
+    to_learn: Optional[str] = None
+
+    def as_result(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
 
-def of_program(subject: Subject, program: str, objects: dict[str, Any], name: str = "The program") -> Result:
-    run = subject.job.services.runner.run(subject.look(), program, objects)
-    subject.job.services.record_uses(run.trace)
-    if run.error:
-        return run.error.as_result() | evidence(subject, run)
-    spread = run.spread(run.value)
-    words = in_words(run.value, **spread)
-    if intervals := run.intervals:
-        spread, words = {"intervals": intervals}, _each_in_words(run.value, intervals)
-    summary = fit_in_words(run.fit) if run.fit else f"{name} gives {words}."
-    return {"status": "done", "answer": run.value, "summary": summary, **rounded(spread), **evidence(subject, run)}
+class Evidence(BaseModel, frozen=True):
+    """What shows how a value came about."""
+
+    printed: Optional[str] = None
+    trace: Optional[list[str]] = None
+    image_size: Optional[list[int]] = None
+    pictures: Optional[list[str]] = None
 
 
-def _each_in_words(value: Any, intervals: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(
-            in_words(each, None, ends) for each, ends in zip(value[:8], intervals, strict=False)
-        ) + " and more" * (len(value) > 8)
-    parts = (
-        f"{key} {in_words(each, 'm' if key.endswith('_m') else None, intervals.get(key))}"
-        for key, each in value.items()
-    )
-    return ", ".join(parts)[:600]
+class Measured(Done, Evidence, frozen=True):
+    """The result of a tool or a program."""
+
+    interval: Optional[list[float]] = None
+    intervals: Optional[dict[str, list[float]] | list[list[float]]] = None
+    probability: Optional[float] = None
+    caveats: Optional[tuple[Caveat, ...]] = None
+    fit: Optional[JsonValue] = None
+
+    @classmethod
+    def of(cls, finding: Finding, evidence: Evidence, lead: str, basis: str = "", **more: Any) -> Self:
+        """The only way in, so that no result has a value without its doubts."""
+        return cls(
+            answer=finding.value,
+            summary=summary(finding, lead, basis),
+            interval=rounded(finding.interval),
+            intervals=rounded(finding.intervals),
+            probability=rounded(finding.probability),
+            caveats=finding.caveats,
+            fit=rounded(finding.fits[-1].result()) if finding.fits else None,
+            **dict(evidence),
+            **more,
+        )
 
 
-def evidence(subject: Subject, run: Run) -> Result:
-    shown = {"fit": rounded(run.fit), "printed": run.printed}
-    return {
-        **{name: value for name, value in shown.items() if value},
-        "trace": brief(run.trace, run.code),
-        "image_size": list(run.look.frame.size),
-        "pictures": subject.save_pictures(run.look),
-    }
+class ProgramValue(BaseModel, frozen=True):
+    value: Value
+    interval: Optional[list[float]] = None
+    probability: Optional[float] = None
 
 
-def fit_in_words(fit: dict[str, Any]) -> str:
-    return verdict_in_words(fit, fit["intervals"]["available_m"])
+class Answered(Measured, frozen=True):
+    """The result of a question."""
+
+    answer_type: AnswerType
+    unit: str | None
+    rests_on: Basis
+    reviewed: bool
+    reason: str
+    by_eye: Value | None
+    usage: dict[str, int]
+    measured: ProgramValue | None = None
+    program: Optional[str] = None
+    objects: Optional[dict[str, JsonValue]] = None
+    rating: Optional[float] = None
+    example_id: int | None = None
+    recalled_from: Optional[int] = None
+
+
+class Unanswerable(Done, frozen=True):
+    answer: None = None
+    answer_type: Literal["unanswerable"] = "unanswerable"
+    reason: str
+    usage: dict[str, int]

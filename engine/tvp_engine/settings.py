@@ -69,7 +69,9 @@ class Settings(Networks, frozen=True, extra="forbid"):
     program_output_chars: int = Field(10_000, gt=0, description="What a program may print, and the size of its answer.")
     program_tool_calls: int = Field(300, gt=0, description="Tool calls in one run of a program.")
     interval_draws: int = Field(100, ge=20, le=200, description="Re-runs of a program that give its interval.")
-    interval_seconds: float = Field(3, gt=0, description="Time for all of those re-runs together.")
+    interval_seconds: float = Field(
+        30, gt=0, description="A program too slow to make those re-runs in this time has no range."
+    )
     max_jobs: int = Field(64, gt=0, description="Calls that one process holds at once, running or queued.")
     shared: bool = Field(False, description="Callers are on other computers. `serve --http` sets it.")
     roots: Folders | None = Field(

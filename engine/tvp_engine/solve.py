@@ -5,7 +5,7 @@ from typing import Any
 
 from tvp_engine.answers import Expected
 from tvp_engine.arms import ARMS
-from tvp_engine.attempt import Attempt, answer, keep, run, unanswerable
+from tvp_engine.attempt import Attempt, answer, run, unanswerable
 from tvp_engine.foresight import catch_up, prepare
 from tvp_engine.objects import things_in
 from tvp_engine.paper import solve_as_published
@@ -13,7 +13,7 @@ from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
 from tvp_engine.recall.picking import pick
 from tvp_engine.recall.swap import recall
-from tvp_engine.store.jobs import Result
+from tvp_engine.results import Done
 from tvp_engine.subject import MOST_PICTURES, Subject, pictures
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.errors import UserError
@@ -21,10 +21,9 @@ from tvp_gpu_tools.photo import jpeg
 from tvp_gpu_tools.views import enlarged, with_ticks
 
 MOST_RECALLS = 50
-UNREVIEWED = "A stored program answered, and a detector picked the objects, so check them in the picture."
 
 
-def solve(subject: Subject, question: str, *, fast: bool) -> Result:
+def solve(subject: Subject, question: str, *, fast: bool) -> Done:
     arm = subject.job.settings.arm
     if arm == "paper" and not fast:
         return solve_as_published(subject, question, retrieve(subject, question))
@@ -33,9 +32,7 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Result:
         if attempt is None:
             raise UserError("needs_model", "No stored program surely answers this; ask again without effort='fast'.")
         subject.job.services.record_uses(attempt.runs[0].trace)
-        unreviewed = Review.model_construct(answer=attempt.runs[0].value, rests_on="measurement", reason=UNREVIEWED)
-        result = answer(attempt, unreviewed, attempt.runs[0])
-        return result | {"reviewed": False, "summary": f"{result['summary'][:-1]}, unreviewed."}
+        return answer(attempt, None, attempt.runs[0])
     if attempt is None:
         draft = write(subject, question, retrieve(subject, question))
         if draft.unanswerable:
@@ -54,16 +51,16 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Result:
     verdict = review(attempt, "review", may_correct=not repaired)
     if verdict.corrects:
         programs = [verdict.program] if verdict.program else [each.program for each in attempt.runs]
-        attempt = run(replace(attempt, objects=attempt.objects | verdict.objects), programs)
+        source = None if verdict.program else attempt.recalled_from
+        attempt = run(replace(attempt, objects=attempt.objects | verdict.objects, recalled_from=source), programs)
         verdict = review(attempt, "second review", may_correct=False)
     if verdict.unanswerable:
         return unanswerable(subject, verdict.unanswerable)
 
     rated = [(rating, each) for rating, each in zip(verdict.ratings, attempt.runs, strict=True) if not each.error]
-    rating, best = max(rated, key=lambda pair: pair[0], default=(0.0, None))
-    result = answer(attempt, verdict, best)
+    rating, best = max(rated, key=lambda pair: pair[0], default=(None, None))
     subject.job.services.record_uses([call for each in attempt.runs for call in each.trace])
-    return result | (keep(attempt, best, rating) if best else {})
+    return answer(attempt, verdict, best, rating)
 
 
 def recalled(subject: Subject, question: str) -> Attempt | None:
@@ -80,13 +77,15 @@ def recalled(subject: Subject, question: str) -> Attempt | None:
                     "program": found.program,
                     "objects": found.objects | picked,
                     "expected": found.expected.model_dump(),
+                    "example": example.id,
                 }
                 return chosen if all(picked.values()) else None
         return None
 
     if (found := job.pin("recalled", find)) is None:
         return None
-    attempt = run(Attempt(subject, question, Expected(**found["expected"]), None, found["objects"]), [found["program"]])
+    attempt = Attempt(subject, question, Expected(**found["expected"]), None, found["objects"])
+    attempt = run(replace(attempt, recalled_from=found.get("example")), [found["program"]])
     return None if attempt.runs[0].error or any("error" in call for call in attempt.runs[0].trace) else attempt
 
 
@@ -135,7 +134,7 @@ def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
             for number, thing in enumerate(things, 1):
                 if thing.bbox:
                     each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
-    overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look)))
+    overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look, enlarge=False)))
     boxes, pixels = [thing.bbox for thing in things if thing.bbox], attempt.subject.photo.pixels
     close = [jpeg(part)] if boxes and (part := enlarged(pixels, boxes)) is not None else []
     shown = (*(overlays[: MOST_PICTURES - len(close)] or [jpeg(with_ticks(pixels))]), *close)

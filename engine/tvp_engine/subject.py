@@ -66,7 +66,12 @@ class Subject:
         return self.job.ask(step, "vqa", render("vqa", (jpeg(pixels),), question=question), Text).text
 
 
-def pictures(look: Look) -> tuple[bytes, ...]:
-    """The views that were asked for, or else the photo with what was measured."""
+def pictures(look: Look, *, enlarge: bool = True) -> tuple[bytes, ...]:
+    """The views that were asked for, or else the photo with what was measured.
+
+    A reviewer names pixels in its first picture, so that one is always the photo, at its own size.
+    """
+    if not enlarge:
+        return tuple(map(jpeg, [annotated(look, side_px=0), *look.pictures][:MOST_PICTURES]))
     drawn = look.pictures or ([annotated(look)] if look.sketch else [])
     return tuple(jpeg(picture) for picture in drawn[:MOST_PICTURES])

@@ -11,6 +11,7 @@ from tvp_engine.learned.definition import Definition
 from tvp_engine.sandbox.budget import Budget, Limits
 from tvp_engine.sandbox.monty import DEEPEST_CALL, Outcome, Sandbox
 from tvp_engine.settings import Settings
+from tvp_engine.variations import Variation
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.arguments import Thing
 from tvp_gpu_tools.base_tools import BASE_TOOLS
@@ -37,7 +38,7 @@ class Toolbox:
         library: Mapping[str, Definition],
         recorded: Sequence[Entry] | None = None,
     ) -> None:
-        self.draw = 0
+        self._variation: Variation | None = None
         self.trace: list[Entry] = []
         self._sandbox, self._settings, self._size = sandbox, settings, size
         self._look, self._library, self._recorded = look, library, recorded
@@ -50,12 +51,12 @@ class Toolbox:
         self._inside: list[str] = []
 
     @property
-    def has_draws(self) -> bool:
-        measured = any(isinstance(result, Reading) for result in self._results.values())
-        return measured and not any(call["tool"] in UNDRAWN for call in self.trace)
+    def readings(self) -> list[Reading]:
+        return [result for key, result in self._results.items() if isinstance(result, Reading) and key in self._entries]
 
-    def run(self, program: str, objects: dict[str, Any]) -> Outcome:
+    def run(self, program: str, objects: dict[str, Any], variation: Variation | None = None) -> Outcome:
         """A program that outgrows the light limits waits its turn and starts again, with its tools' results kept."""
+        self._variation = variation
         outcome = self._attempt(program, objects)
         if self._budget.ran_out and not self._is_heavy:
             self._held.enter_context(self._sandbox.turns.take())
@@ -68,7 +69,7 @@ class Toolbox:
 
     def _attempt(self, program: str, objects: dict[str, Any]) -> Outcome:
         self._budget = Budget((Limits.full if self._is_heavy else Limits.light)(self._settings))
-        if not self.draw:
+        if not self._variation:
             self.trace, self._untraced = [], dict(self._entries)
         try:
             return self._sandboxed(program, objects)
@@ -97,16 +98,16 @@ class Toolbox:
         if (key := repr((name, arguments))) not in self._results:
             with self._budget.in_base_tool():
                 self._results[key] = self._traced(name, arguments, lambda _: self._base(base, arguments))
-            if not self.draw:
+            if not self._variation:
                 self._entries[key] = self.trace[-1]
-        elif not self.draw and key in self._untraced:
+        elif not self._variation and key in self._untraced:
             self.trace.append(self._untraced.pop(key))
         result = self._results[key]
-        return result.result(self.draw) if isinstance(result, Reading) else result
+        return (self._variation or Reading.result)(result) if isinstance(result, Reading) else result
 
     def _traced(self, name: str, arguments: dict[str, Any], work: Callable[[Entry], Any]) -> Any:
         entry: Entry = {"tool": name}
-        if not self.draw:
+        if not self._variation:
             progress.report(f"Running {name}")
             self.trace.append(entry)
             entry["arguments"] = json.loads(json.dumps(arguments, default=repr, skipkeys=True), parse_constant=str)
@@ -119,7 +120,7 @@ class Toolbox:
         return result
 
     def _base(self, tool: Tool, arguments: dict[str, Any]) -> Any:
-        if self.draw and tool.name in (*UNDRAWN, "view"):
+        if self._variation and tool.name in (*UNDRAWN, "view"):
             raise UserError("bad_input", f"{tool.name} has no draws.")
         if self._look and not (tool.name == "vqa" and self._recorded is not None):
             result = tool.call(self._look, arguments, self._look.frame)
@@ -139,7 +140,7 @@ class Toolbox:
             raise UserError("program_error", f"{tool.name} calls itself.")
         if len(self._inside) >= DEEPEST_CALL:
             raise UserError("program_error", f"Learned tools are nested over {DEEPEST_CALL} deep; call a simpler one.")
-        if self._look and not self.draw:
+        if self._look and not self._variation:
             values = tool.declaration.call(None, arguments, self._look.frame).values()
             flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
             self._look.introduce(each for each in flat if isinstance(each, Thing))

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 
 INCH_M = 0.0254
 _SPELLINGS = {
@@ -45,9 +46,13 @@ def number_in(text: str, *, decimal_comma: bool = False) -> float:
 
 def length_in(text: str, *, decimal_comma: bool = False) -> tuple[float, str]:
     """A length's number and unit. One in two parts is given in its first unit."""
-    if not (found := re.fullmatch(LENGTH, " ".join(text.casefold().split()).rstrip("."))):
+    typed = re.sub(r"(?<=\d) (?=\d{3}(?![\d/]))", "", " ".join(text.casefold().split()).rstrip("."))
+    if not (found := re.fullmatch(LENGTH, typed)):
         raise ValueError(f"'{text[:40]}' is not a length; write it as 2.1 m, 210 cm or 6'11\"")
     number, unit = number_in(found[1], decimal_comma=decimal_comma), str(unit_of(found[2]))
+    # Nobody measures to a thousandth of these, and half the world groups digits with a point.
+    if unit in ("mm", "cm") and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found[1]):
+        raise ValueError(f"{found[1]} {unit} could be {found[1].replace('.', '')} or {number:g}; write one of those")
     if found[3]:
         lesser = unit_of(found[4]) or {"ft": "in", "m": "cm"}.get(unit, unit)
         part = number_in(found[3]) * UNIT_M[lesser] / UNIT_M[unit]
@@ -66,41 +71,55 @@ def metres_in(text: str) -> float:
     return number * UNIT_M[unit]
 
 
-def in_words(value: float, unit: str | None, interval: list[float] | None = None) -> str:
-    """Such as "0.85 m (2 ft 10 in; 90% range 0.70 to 1.00 m)", with no more digits than the range supports."""
+@dataclass(frozen=True)
+class Figure:
+    """A number as it is shown."""
+
+    number: str
+    converted: str
+    """Into the other system of units, if it is a length."""
+    ends: str
+
+
+def figure(value: float, unit: str | None, interval: list[float] | None = None) -> Figure:
+    """With no more digits than the range supports. The conversion is of the number as shown, so the two agree."""
     low, high = interval or (value, value)
-    step, name = _step(value, high - low), f" {unit}" if unit else ""
-    notes = []
-    if symbol := unit_of(unit):
-        metres, width = value * UNIT_M[symbol], (high - low) * UNIT_M[symbol]
-        notes.append(
-            _imperial(metres, width) if symbol.endswith("m") else f"{_on_grid(metres, _step(metres, width))} m"
-        )
-    if interval:
-        ends = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-        notes.append(f"90% range {_on_grid(ends[0], step)} to {_on_grid(ends[1], step)}{name}")
+    step = _step(value, high - low)
     number = _on_grid(value, step) if interval else f"{float(_on_grid(value, step)):.10g}"
-    return f"{number}{name}" + (f" ({'; '.join(notes)})" if notes else "")
+    converted = ends = ""
+    if symbol := unit_of(unit):
+        metres = float(number) * UNIT_M[symbol]
+        converted = _imperial(metres) if symbol.endswith("m") else f"{_on_grid(metres, _step(metres, 0))} m"
+    if interval:
+        first, last = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
+        ends = f"{_on_grid(first, step)} to {_on_grid(last, step)} {unit or ''}".strip()
+    return Figure(number, converted, ends)
+
+
+def in_words(value: float, unit: str | None, interval: list[float] | None = None) -> str:
+    """Such as "0.85 m (33 in; 90% range 0.70 to 1.00 m)"."""
+    shown = figure(value, unit, interval)
+    notes = "; ".join(filter(None, [shown.converted, shown.ends and f"90% range {shown.ends}"]))
+    return " ".join(filter(None, [shown.number, unit, notes and f"({notes})"]))
 
 
 def _step(value: float, width: float) -> float:
-    """One or five times a power of ten: at most a fifth of the range, and no finer than three digits."""
-    rough = max(min(width / 5, abs(value) / 8 or math.inf), 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 2))
-    power = 10.0 ** math.floor(math.log10(rough) + 1e-9)
-    return 5 * power if rough >= 5 * power else power
+    """A power of ten: at most a fifth of the range and a fifteenth of the value, and no finer than three digits."""
+    rough = max(min(width / 5, abs(value) / 15 or math.inf), 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 2))
+    return float(10.0 ** math.floor(math.log10(rough) + 1e-9))
 
 
 def _on_grid(value: float, step: float) -> str:
-    return f"{round(value / step) * step:.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
+    return f"{round(value / step) * step:.{max(0, -round(math.log10(step)))}f}"
 
 
-def _imperial(metres: float, width_m: float) -> str:
-    inches, width = metres / INCH_M, width_m / INCH_M
+def _imperial(metres: float) -> str:
+    inches = metres / INCH_M
     if abs(inches) < 10:
-        return f"{_on_grid(inches, max(0.1, _step(inches, width)))} in"
+        return f"{inches:.{2 if 0 < abs(inches) < 1 else 1}f} in"
     if abs(inches) < 35.5:
         return f"{inches:.0f} in"
-    if abs(inches) > 240 or (width > 48 and abs(inches) > 96):
-        return f"{_on_grid(inches / 12, max(1, _step(inches / 12, width / 12)))} ft"
+    if abs(inches) > 240:
+        return f"{inches / 12:.0f} ft"
     feet, rest = divmod(round(abs(inches)), 12)
-    return f"{'-' if inches < 0 else ''}{feet} ft" + f" {rest} in" * bool(rest)
+    return f"{'-' if inches < 0 else ''}{feet} ft{f' {rest} in' if rest else ''}"

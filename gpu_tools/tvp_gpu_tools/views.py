@@ -53,9 +53,9 @@ def show(look: Look, kind: str, region: list[float] | None, things: list[Thing])
     return text
 
 
-def annotated(look: Look) -> Pixels:
-    """The photo with everything that the look has measured."""
-    canvas = _canvas(look.scene.photo.pixels, None)
+def annotated(look: Look, side_px: int = SIDE_PX) -> Pixels:
+    """The photo with everything that the look has measured, enlarged to `side_px` if it is smaller."""
+    canvas = _canvas(look.scene.photo.pixels, None, side_px)
     _marks(canvas, look)
     return canvas.finish()
 
@@ -76,11 +76,11 @@ def enlarged(pixels: Pixels, boxes_xyxy: list[list[float]]) -> Pixels | None:
     return _canvas(pixels, region.ravel().tolist()).finish() if is_small else None
 
 
-def _canvas(pixels: Pixels, region: list[float] | None) -> Canvas:
+def _canvas(pixels: Pixels, region: list[float] | None, side_px: int = SIDE_PX) -> Canvas:
     height, width = pixels.shape[:2]
     left, top, right, bottom = (round(value) for value in region or (0, 0, width, height))
     part = pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
-    zoom = max(1.0, SIDE_PX / max(part.shape[:2]))
+    zoom = max(1.0, side_px / max(part.shape[:2]))
     return Canvas(
         np.asarray(cv2.resize(part, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8), (left, top), zoom
     )

@@ -85,6 +85,7 @@ def parser() -> argparse.ArgumentParser:
     command("show", "Show a tool by name, or an example by number.", under=actions).add_argument("name")
     command("retire", "Stop listing a tool.", under=actions).add_argument("name")
     command("rollback", "Withdraw a tool and undo what it changed.", under=actions).add_argument("name")
+    command("restore", "List a withdrawn or retired tool again.", under=actions).add_argument("name")
     command("forget", "Remove all that is stored about a photo.", under=actions).add_argument(
         "photo", help="its file, or the number of one of its examples"
     )

@@ -43,6 +43,11 @@ def _rollback(services: Services, options: Namespace) -> dict[str, Any]:
     }
 
 
+def _restore(services: Services, options: Namespace) -> dict[str, Any]:
+    names = corrections.restore(services, options.name)
+    return {"summary": f"Listed {', '.join(names)} again.", "restored": names}
+
+
 def _forget(services: Services, options: Namespace) -> dict[str, Any]:
     by_example = options.photo.isdecimal()
     digest = (
@@ -74,4 +79,4 @@ def _import(services: Services, options: Namespace) -> dict[str, Any]:
     return {"summary": "\n".join(lines), **report}
 
 
-_ACTIONS = {action.__name__[1:]: action for action in (_show, _retire, _rollback, _forget, _export, _import)}
+_ACTIONS = {action.__name__[1:]: action for action in (_show, _retire, _rollback, _restore, _forget, _export, _import)}

@@ -34,6 +34,11 @@ MOST_PARAMETERS = 8
 class Rejected(Exception):
     """Why a candidate tool is not published. It is data for its author, not a fault."""
 
+    def __init__(self, reason: str, program: str | None = None) -> None:
+        super().__init__(reason)
+        self.program = program
+        """The example's program that the reason quotes."""
+
 
 @dataclass(frozen=True)
 class Definition:

@@ -1,13 +1,12 @@
 """Verifying a candidate tool on the examples that it is meant to serve."""
 
 import ast
-import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.answers import rounded
+from tvp_engine.answers import rounded, same
 from tvp_engine.job import Job
 from tvp_engine.learned.checks import check_rewrite
 from tvp_engine.learned.definition import Definition, Rejected, called_names
@@ -54,7 +53,7 @@ def verify(
             if not any(call["tool"] == tool.name for call in after.trace):
                 raise Rejected(f"never calls {tool.name}")
         except Rejected as rejection:
-            raise Rejected(f"the rewrite of `{member.program}` {rejection}") from None
+            raise Rejected(f"the rewrite of `{member.program}` {rejection}", member.program) from None
         # Measuring may have improved since the example was stored, and that is not the rewrite's doing.
         before = member
         with suppress(Rejected):
@@ -68,7 +67,8 @@ def verify(
         verdicts = job.ask(f"{step}: judge", "reviewer", prompt, Judgements, count=len(changed)).verdicts
         worse = [before for (before, _), verdict in zip(changed, verdicts, strict=True) if verdict == "worse"]
     if 1 - len(worse) / len(members) < job.settings.min_correct:
-        raise Rejected(f"it makes {len(worse)} of {len(members)} answers worse, such as that of `{worse[0].program}`")
+        quoted = worse[0].program
+        raise Rejected(f"it makes {len(worse)} of {len(members)} answers worse, such as that of `{quoted}`", quoted)
     if unseen and unseen.id in [each.id for each in worse]:
         raise Rejected("it makes the answer worse on an example that its author was not shown")
     record = {"ran": len(members), "changed": len(changed), "worse": len(worse), "unseen": unseen and unseen.id}
@@ -87,11 +87,3 @@ def replay(services: Services, example: Example, library: Mapping[str, Definitio
     if outcome.error:
         raise Rejected(f"fails: {outcome.error.message.rstrip('.')}")
     return example.model_copy(update={"answer": outcome.value, "trace": trace})
-
-
-def same(a: Any, b: Any) -> bool:
-    return (
-        math.isclose(a, b, rel_tol=0.01, abs_tol=1e-9)
-        if isinstance(a, float) and isinstance(b, float)
-        else bool(a == b)
-    )

@@ -76,6 +76,9 @@ class Tools:
     def set_status(self, name: str, status: str, note: str | None) -> None:
         self._store.change("UPDATE tools SET status = ?, note = ? WHERE name = ?", status, note, name)
 
+    def list_again(self, name: str) -> None:
+        self._store.change("UPDATE tools SET status = 'listed', note = NULL, failures = 0 WHERE name = ?", name)
+
     def record_use(self, name: str, *, failed: bool, most_failures: int) -> None:
         with self._store.transaction():
             self._store.change(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tvp_engine.answers import in_words
+from tvp_gpu_tools.units import figure
 
 SIDES = ("height_m", "width_m", "depth_m")
 
@@ -17,7 +17,6 @@ def figures(result: dict[str, Any]) -> dict[str, dict[str, str]]:
 
 
 def _parts(value: float, unit: str | None, interval: list[float] | None) -> dict[str, str]:
-    """Takes apart words such as "0.85 m (2 ft 10 in; 90% range 0.70 to 1.00 m)"."""
-    words = in_words(value, unit, interval)
-    converted, _, ends = words.partition(" (")[2].removesuffix(")").partition("90% range ")
-    return {"number": words.split()[0], "converted": converted.rstrip("; "), "ends": ends}
+    if isinstance(value, int):
+        return {"number": str(value), "converted": "", "ends": "{:.0f} to {:.0f}".format(*interval) if interval else ""}
+    return vars(figure(value, unit, interval))
