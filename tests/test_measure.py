@@ -9,6 +9,7 @@ from PIL import Image
 from rendered import CAMERA, Room, box, living_room, random_room
 from tvp_gpu_tools import readings
 from tvp_gpu_tools.arguments import Thing
+from tvp_gpu_tools.caveats import Caveat
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.typical import UNKNOWN, typical
 
@@ -118,7 +119,10 @@ def test_a_side_cut_by_the_frame_is_assumed_and_says_so():
     assert {"width_m", "length_m"} <= set(result["assumed"])
     assert "height_m" not in result["assumed"]
     assert "side" in result["unseen"]
-    assert "typical size" in reading.summary
+    assert result["cut"] == ["width_m", "length_m"]
+    marked = {name for name, caveats in reading.caveats.items() if Caveat("cut", "sideboard", "width") in caveats}
+    assert {"width_m", "length_m", "volume_m3", "center_m"} <= marked
+    assert not marked & {"height_m", "depth_m", "top_m", "bottom_m"}
     assert result["intervals"]["width_m"][0] < 1.5 < result["intervals"]["width_m"][1]
 
 

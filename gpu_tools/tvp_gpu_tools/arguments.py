@@ -62,6 +62,7 @@ def _has_area(box: list[float]) -> list[float]:
 Pixel = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_inward)]
 BBox = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_inward), AfterValidator(_has_area)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 Positive = Annotated[float, Field(gt=0)]
 Length = Annotated[Positive, BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value)]
 """Metres, or text with a unit."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from tvp_gpu_tools.arguments import BBox, Label, Length, Object, Place, Side, Spot, Thing
+from tvp_gpu_tools.arguments import BBox, Label, Length, Object, Place, Question, Side, Spot, Thing
 from tvp_gpu_tools.declare import Tool
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def depth(image: "Look", bbox: Annotated[BBox, XYXY]) -> float:
     return depth_m
 
 
-def vqa(image: "Look", question: Label, bbox: Annotated[BBox | None, XYXY] = None) -> str:
+def vqa(image: "Look", question: Question, bbox: Annotated[BBox | None, XYXY] = None) -> str:
     """Ask the language model a short question about the photo, or about one box in it. Costs a model call."""
     return image.ask(question, bbox)
 
@@ -52,8 +52,8 @@ def get_2D_object_size(image: "Look", bbox: Annotated[BBox, XYXY]) -> tuple[int,
 def measure(image: "Look", thing: Thing) -> "Reading":
     """Fit an upright 3D box round a whole object, hidden parts included. Gives height_m, width_m (across its own
     front), depth_m, length_m (longest horizontal side), volume_m3, center_m [x right, y up from the floor, z ahead],
-    bottom_m, top_m, yaw_deg, camera_distance_m, intervals (90% ranges), unseen (sides not in view) and assumed (sizes
-    that rest on what is typical). Label and bbox are usually enough."""
+    bottom_m, top_m, yaw_deg, camera_distance_m, intervals (90% ranges), unseen (sides not in view), assumed (sizes
+    that rest on what is typical) and cut (sizes that run out of the frame). Label and bbox are usually enough."""
     from tvp_gpu_tools import readings
 
     return readings.measure(image, thing)

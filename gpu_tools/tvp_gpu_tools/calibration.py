@@ -35,6 +35,8 @@ class Calibration:
     tilt_sigma: float
     sources: dict[str, str]
     notes: tuple[str, ...]
+    by_lines: Orientation
+    """What the photo alone suggests, against which a given lens is checked."""
 
 
 def usual_focal_px(size: tuple[int, int]) -> float:
@@ -42,10 +44,15 @@ def usual_focal_px(size: tuple[int, int]) -> float:
     return math.sqrt(math.prod(size))
 
 
+def contradicts(by_lines: Orientation, focal_px: float) -> bool:
+    off = abs(math.log(focal_px / by_lines.camera.focal_px))
+    return by_lines.focal_sigma < PRIOR_FOCAL_SIGMA / 2 and off > 0.1 + 3 * by_lines.focal_sigma
+
+
 def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, network: DepthAdapter | None) -> Calibration:
     """`network` is the one that estimated the depths, or None if a sensor measured them."""
     lines, patches = find_lines(photo.pixels), find_patches(depth_m)
-    found, sources, notes = _orientation(photo, lines, patches, lens)
+    found, by_lines, sources, notes = _orientation(photo, lines, patches, lens)
     if network:
         depth_m = square_up(depth_m, patches, found.camera)
         patches = find_patches(depth_m)
@@ -61,12 +68,12 @@ def calibrate(photo: Photo, depth_m: Floats, lens: Lens | None, network: DepthAd
         found.room_yaw,
         found.room_yaw_sigma,
     )
-    return Calibration(stage, found.focal_sigma, found.tilt_sigma, sources, tuple(notes))
+    return Calibration(stage, found.focal_sigma, found.tilt_sigma, sources, tuple(notes), by_lines)
 
 
 def _orientation(
     photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
-) -> tuple[Orientation, dict[str, str], list[str]]:
+) -> tuple[Orientation, Orientation, dict[str, str], list[str]]:
     guess = Camera(photo.size, usual_focal_px(photo.size), (photo.size[0] / 2, photo.size[1] / 2))
     found = seen = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=None)
     informed = seen.focal_sigma < PRIOR_FOCAL_SIGMA / 2
@@ -84,7 +91,7 @@ def _orientation(
         sources["up"] = "accelerometer and vanishing points"
 
     stated_px = lens.focal_px if lens else photo.exif_focal_px
-    if stated_px and informed and abs(math.log(stated_px / seen.camera.focal_px)) > 0.1 + 3 * seen.focal_sigma:
+    if stated_px and contradicts(seen, stated_px):
         off = f"{seen.camera.focal_px / stated_px:.2f} times"
         if lens:
             notes.append(f"The photo's lines suggest {off} the given focal length; check that it is in these pixels.")
@@ -100,4 +107,4 @@ def _orientation(
         )
     elif up is not None:
         found = orient(lines, patches, guess, PRIOR_FOCAL_SIGMA, centred=False, up=up)
-    return found, sources, notes
+    return found, seen, sources, notes

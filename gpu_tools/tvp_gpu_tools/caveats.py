@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
+    "focal",
+    "missed_hint",
+    "sunk",
     "cut",
+    "unexpected",
     "assumed",
     "no_floor",
     "undrawn",
@@ -15,7 +19,11 @@ Kind = Literal[
 ]
 
 WORDS: dict[Kind, str] = {
-    "cut": "the {label} runs out of the frame, so its {side} may be greater",
+    "focal": "the photo's lines suggest {figure:.2g} times the given focal length",
+    "missed_hint": "the box round the {label} misses a point that was marked on it, so check the picture",
+    "sunk": "the box round the {label} reaches below the floor, so check the picture",
+    "cut": "the {label} runs out of the frame, so its {side} is partly a guess",
+    "unexpected": "the {side} of the {label} is {figure:.1f} times what was expected, so check the picture",
     "assumed": "the {side} of the {label} is hidden, and rests mostly on a typical or expected size",
     "no_floor": "no floor is in view, so heights above it assume a hand-held camera",
     "undrawn": "there is no range, because the error of {label} is not known",
@@ -33,6 +41,13 @@ class Caveat:
     """The object or tool that it is about."""
     side: str | None = None
     figure: float | None = None
+
+
+Caveats = tuple[Caveat, ...]
+
+
+def joined(*groups: Iterable[Caveat]) -> Caveats:
+    return tuple(dict.fromkeys(caveat for group in groups for caveat in group))
 
 
 def caveats_in_words(caveats: Iterable[Caveat]) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 from tvp_gpu_tools import hints
 from tvp_gpu_tools.arguments import Frame, Reference, Side, Spot, Thing
 from tvp_gpu_tools.arrays import Floats, Pixels
+from tvp_gpu_tools.calibration import contradicts
+from tvp_gpu_tools.caveats import Caveat, Caveats
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.box import Box
@@ -93,6 +95,14 @@ class Look:
                 "bad_hint", "The reference is too short or too hidden to set the scale; give a longer one in full view."
             )
         return np.asarray(length_m / lengths)
+
+    @property
+    def caveats(self) -> Caveats:
+        """What bears on every length in the photo."""
+        lens, by_lines = self.scene.lens, self.scene.calibration.by_lines
+        if lens and contradicts(by_lines, lens.focal_px):
+            return (Caveat("focal", figure=by_lines.camera.focal_px / lens.focal_px),)
+        return ()
 
     def locate(self, thing: Thing) -> Located:
         self.introduce([thing])

@@ -36,7 +36,7 @@ class Scene:
         self.photo = photo
         self.detector = eyes.detector
         self._eyes = eyes
-        self._lens = lens
+        self.lens = lens
         self._sensor_m = sensor_depth.read_depth_m(depth_file, photo.size) if depth_file else None
         self._memory: LRUCache[Hashable, Any] = LRUCache(MOST_REMEMBERED)
 
@@ -54,7 +54,7 @@ class Scene:
             raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
         depth_m = self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(self.photo, depth_m, self._lens, self._eyes.depth_model if self._sensor_m is None else None)
+        return calibrate(self.photo, depth_m, self.lens, self._eyes.depth_model if self._sensor_m is None else None)
 
     @once
     def scale(self) -> Scale:

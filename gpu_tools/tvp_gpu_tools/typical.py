@@ -12,9 +12,10 @@ from importlib.resources import files
 
 import numpy as np
 
+from tvp_gpu_tools.arguments import Side
 from tvp_gpu_tools.arrays import Floats
 
-SIDES = ("width", "height", "depth")
+SIDES: tuple[Side, ...] = ("width", "height", "depth")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import numpy as np
 
 from tvp_gpu_tools.arrays import Floats
 
+UP = np.array([0.0, 1, 0])
+
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

@@ -26,6 +26,9 @@ class Fit:
     on_floor: bool
     assumed: Mask
     """For each side, whether it rests more on the typical size than on evidence."""
+    bounded: Mask
+    cut: Mask
+    """For each of `FACE_NORMALS`, whether the photo shows where the object ends, and whether the frame hides that."""
     unseen: tuple[str, ...]
     hint_misses: Floats
     """How far each hinted pixel is from the box, as a share of the object's size."""
@@ -35,6 +38,10 @@ class Fit:
     @property
     def box(self) -> Box:
         return self.boxes[0]
+
+    @property
+    def cut_sides(self) -> Mask:
+        return self.cut[:3] | self.cut[3:]
 
 
 def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng: np.random.Generator) -> Fit:
@@ -57,10 +64,13 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     steps = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal((draws, found.shape[1], 1))
     rows = np.vstack([estimate, found[picks] + steps[..., 0]])
     rows[:, LOG_SIDES] += UNMODELLED * stage.depth_sigma * noise(rng, draws, 3)
+    assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs)
     return Fit(
         problem.box(rows),
         bool(rivals.supported[best]) and beliefs.support_m is None,
-        _assumed(solutions.covariance[best], rivals.bounded[best], beliefs),
+        assumed,
+        rivals.bounded[best],
+        rivals.cut[best] & np.tile(assumed, 2),
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(found[best]), axis=-1) / evidence.size_px,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),
