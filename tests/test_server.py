@@ -3,14 +3,19 @@ import re
 import subprocess
 import sys
 import threading
+from contextlib import closing
+from pathlib import Path
 
 import anyio
 import jsonschema
 import pytest
 from mcp import Client
+from mcp_types import Implementation
 
+import teaching
 from rendered import Eyes
-from teaching import reply_to
+from served import Served, connected
+from tvp_engine.catalog import Offer
 from tvp_mcp.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.server import create_server
 
@@ -35,10 +40,32 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
         for text in (draft(), json.loads(review())):
             assert [block.type for block in step.content[:2]] == ["text", "image"]
             assert len(step.content) == 1 + len(step.structured_content["pictures"])
-            step = await client.call_tool("reply", reply_to(step.structured_content, text))
+            step = await client.call_tool("reply", teaching.reply_to(step.structured_content, text))
     assert json.loads(step.content[0].text) == step.structured_content
     assert step.structured_content["answer"] == 1.1
     assert len(step.model_dump_json()) < 10**6
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("over_http", [False, True])
+async def test_codex_alone_gets_pictures_without_structured_content(room, image, tmp_path, mode, over_http):
+    with closing(Served(Eyes(room), home=tmp_path, roots=[Path(image).parent])) as served:
+        for name, is_structured in [("codex-mcp-client", False), ("claude-code", True)]:
+            options = {"mode": mode, "client_info": Implementation(name=name, version="1")}
+            async with connected(served.url, **options) if over_http else Client(served.server, **options) as client:
+                step = await client.call_tool("solve_spatial", {"image": image, "question": "How tall is the desk?"})
+                assert (await client.call_tool("find_photos", {})).structured_content
+            assert [block.type for block in step.content] == ["text", "image"]
+            assert json.loads(step.content[0].text)["status"] == "needs_reply"
+            assert (step.structured_content is not None) == is_structured
+
+
+def test_a_tool_that_may_fetch_or_pin_is_neither_read_only_nor_closed():
+    tools = manifest([Offer(teaching.SOURCE, needs_vqa=False)])
+    on_photos = [each for each in tools if {"image", "arguments"} & set(each["inputSchema"]["properties"])]
+    assert {"camera", "call_tool", "height_ratio"} <= {each["name"] for each in on_photos}
+    for hints in (each["annotations"] for each in on_photos):
+        assert (hints["readOnlyHint"], hints["openWorldHint"]) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,8 @@ wrong, call rate_answer."""
 SCALAR_KEYS = ("type", "description", "enum", "required", "minItems", "maxItems", "default")
 # Shapes that one tool spells out, and that the others refer to.
 SPELLED_OUT_IN = {"Known": "solve_spatial", "Thing": "measure", "Spot": "point_3d"}
-CHANGES_THE_LIBRARY = ("solve_spatial", "reply", "evolve_library", "call_tool", "rate_answer")
+READ_ONLY = ("get_result", "find_photos", "find_tools")
+"""Any call on a photo may store a pin, and a file that it fetched."""
 
 
 def manifest(learned: Sequence[Offer] = ()) -> list[dict[str, Any]]:
@@ -65,9 +66,9 @@ def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
             "required": common.get("required", []) + own.get("required", []),
         },
         "annotations": {
-            "readOnlyHint": tool.name not in CHANGES_THE_LIBRARY,
+            "readOnlyHint": tool.name in READ_ONLY,
             "destructiveHint": tool.name == "rate_answer",
-            "openWorldHint": False,
+            "openWorldHint": "image" in common["properties"] or tool.name == "call_tool",
         },
     }
 

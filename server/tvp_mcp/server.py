@@ -63,7 +63,8 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
             settings.wait_s,
             lambda seconds, message: context.session.report_progress(seconds, message=message),
         )
-        return await run_sync(_present, result, settings)
+        client = context.session.client_params
+        return await run_sync(_present, result, settings, client.client_info.name if client else "")
 
     server = _Server(
         "tvp-mcp",
@@ -81,14 +82,16 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
     return server
 
 
-def _present(result: dict[str, Any], settings: Settings) -> types.CallToolResult:
+def _present(result: dict[str, Any], settings: Settings, client: str) -> types.CallToolResult:
     """Some clients read only the text and some only the structured content, so each holds the whole result."""
     images = pictures.attachments(result)
     if settings.shared:
         result = pictures.by_address(result)
+    # Codex gives its model nothing but the structured content when there is any, so the pictures would be lost.
+    hides_pictures = bool(images) and "codex" in client.lower()
     return types.CallToolResult(
         content=[types.TextContent(text=json.dumps(result, ensure_ascii=False)), *images],
-        structured_content=result,
+        structured_content=None if hides_pictures else result,
         is_error=result["status"] == "error",
     )
 
