@@ -22,8 +22,9 @@ from tvp_engine.store.jobs import JobRow, Result, no_such_job
 from tvp_engine.subject import Subject
 from tvp_gpu_tools import progress
 from tvp_gpu_tools.base_tools import BASE_TOOLS
-from tvp_gpu_tools.declare import did_you_mean
+from tvp_gpu_tools.declare import Tool, did_you_mean
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.loose_arguments import as_meant
 
 POLL_S = 0.2
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")
@@ -57,14 +58,10 @@ class Engine:
     def begin(self, name: str, arguments: dict[str, Any]) -> str | Result:
         """The id of the job that will hold this call's result, or the result if it needs no job."""
         with explained():
+            arguments = self._as_meant(name, arguments)
             if name in ENGINE_TOOLS:
                 begun: str | Result = ENGINE_TOOLS[name].call(self, arguments)
                 return begun
-            if name not in PHOTO_TOOLS:
-                if name not in (learned := self.services.tools.names()):
-                    advice = did_you_mean(name[:60], [*ALL_TOOLS, *learned])
-                    raise UserError("not_found", f"There is no tool '{name[:60]}'{advice}.")
-                self.offer(name)
             with self._threads.place() as held:
                 arguments = with_files(self.services, arguments)
                 if not is_small(arguments, LARGEST_ARGUMENTS):
@@ -155,6 +152,19 @@ class Engine:
         if running := self._threads.running.get(job_id):
             running.cancelled = True
         self.services.jobs.settle(job_id, CANCELLED.as_result())
+
+    def _as_meant(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if name not in ENGINE_TOOLS:
+            arguments = as_meant(PhotoArguments, arguments)
+        return as_meant(self._declaration(name).parameters, arguments)
+
+    def _declaration(self, name: str) -> Tool:
+        if name in ALL_TOOLS:
+            return ALL_TOOLS[name]
+        if name not in (learned := self.services.tools.names()):
+            advice = did_you_mean(name[:60], [*ALL_TOOLS, *learned])
+            raise UserError("not_found", f"There is no tool '{name[:60]}'{advice}.")
+        return self.offer(name).tool.declaration
 
     def _is_hidden(self, job_id: str) -> bool:
         """Learning shows everyone's stored questions, and its replies become everyone's tools."""
