@@ -1,11 +1,13 @@
 import json
+import os
 import shutil
 import threading
 from argparse import Namespace
 
 import pytest
+from PIL import Image
 
-from rendered import Eyes
+from rendered import Eyes, random_room
 from teaching import reply_to
 from tvp_gpu_tools.errors import UserError
 from tvp_mcp import batch
@@ -61,6 +63,17 @@ def test_it_resumes_wherever_it_was_killed(run, out, whole, extra):
     assert run()["resumed"] == kept
     assert out.read_bytes().startswith(b"".join(lines[:kept]))
     assert len(rows(out)) == 4
+
+
+def test_a_photo_of_the_same_name_size_and_date_is_done_again(run, make_engine, room, out, folder):
+    other = random_room(0)[0]
+    engine, answers = make_engine(Eyes(room, other)), []
+    for each in (room, other):
+        Image.fromarray(each.photo.pixels).save(folder / "e.bmp")
+        os.utime(folder / "e.bmp", (0, 0))
+        run(engine=engine)
+        answers.append(rows(out)["e.bmp"]["answer"])
+    assert answers == [[room.bbox("desk")], []]
 
 
 def test_only_new_and_changed_photos_are_done_again(run, out, folder, image):

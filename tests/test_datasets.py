@@ -21,6 +21,9 @@ def read(tmp_path, text, name="set.csv"):
 @pytest.mark.parametrize(
     "text",
     [
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace("\n", "\r"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Image;Question;Answer\na.jpg;How tall is it, in m?;1,5\nb.jpg;Wie viele Stühle?;YES\n",
         "sep=;\nimage;question;answer;\na.jpg;How tall is it, in m?;1,50;\n;;;\nb.jpg;Wie viele Stühle?;TRUE;",
@@ -35,7 +38,7 @@ def test_a_spreadsheet_reads_like_the_clean_file(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (bytes(range(128, 256)), "not text in UTF-8"),
         (CLEAN.replace("question", "ask"), "no row names a 'question' column"),
         (CLEAN.replace('"', ""), "line 2 has more cells"),
         (CLEAN.replace("1.5", '"1,500"'), "line 2 has no usable answer: 1,500 could be"),

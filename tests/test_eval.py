@@ -2,9 +2,11 @@ import csv
 import json
 
 import pytest
+from PIL import Image
 
-from rendered import Eyes
+from rendered import Eyes, random_room
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, proposal, question
+from tvp_engine.course import learn
 from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
 from tvp_engine.settings import load_settings
@@ -57,6 +59,35 @@ def test_a_failure_counts_as_wrong_and_only_it_is_asked_again(run):
     assert {name: each["strict"] for name, each in arm["by"]["difficulty"].items()} == {"easy": 50, "hard": 0}
     with pytest.raises(UserError, match="another seed"):
         run("direct", seed=1)
+
+
+def test_a_photo_replaced_under_its_name_is_asked_about_again(run, room, tmp_path):
+    rows = [{"image": "a.png", "question": "How tall?", "answer": 2}]
+    Image.fromarray(room.photo.pixels).save(tmp_path / "a.png")
+    assert run("direct", draft(1), rows=rows)["arms"]["direct"]["strict"] == 0
+    Image.fromarray(room.photo.pixels[::-1]).save(tmp_path / "a.png")
+    with pytest.raises(UserError, match="holds no run"):
+        Evaluation(tmp_path / "set.jsonl", tmp_path / "out").report()
+    assert run("direct", draft(2), rows=rows)["arms"]["direct"]["strict"] == 100
+    assert run("direct", rows=rows)["arms"]["direct"]["strict"] == 100
+
+
+def test_learning_again_asks_only_about_a_replaced_photo(make_engine, room, api, tmp_path):
+    other = random_room(0)[0]
+    engine, said = make_engine(Eyes(room, other), model="openai"), []
+    (tmp_path / "set.csv").write_text("image,question\na.png,What colour is it?\n")
+    api.script = [json.dumps({"answer_type": "text", "estimate": colour}) for colour in ("red", "blue")]
+    for each in (room, room, other):
+        Image.fromarray(each.photo.pixels).save(tmp_path / "a.png")
+        learn(engine, tmp_path / "set.csv", 1, said.append)
+    assert ["blue" in line for line in said] == [False, False, True]
+
+
+def test_the_spreadsheet_gives_truth_and_answer_in_one_unit(run, image, tmp_path):
+    rows = [{"image": image, "question": "How tall?", "answer": "125 cm"}]
+    run("direct", draft(1.2) | {"unit": "m"}, rows=rows)
+    with (tmp_path / "out" / "answers.csv").open(encoding="utf-8-sig") as file:
+        assert list(csv.reader(file))[1][3:7] == ["125.0", "120.0", "cm", "1.0"]
 
 
 def test_a_provider_that_is_down_stops_the_run(run):

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from PIL import Image
@@ -35,6 +36,16 @@ def person(tmp_path, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_DOWNLOAD_DIR", "XDG_DESKTOP_DIR"):
         monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.mark.parametrize(("on_disk", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+@pytest.mark.parametrize("has_root", [False, True])
+def test_an_accent_is_found_at_any_level_however_it_is_composed(make_engine, image, tmp_path, on_disk, typed, has_root):
+    path = tmp_path / normalize(on_disk, "\u00c9t\u00e9/new/K\u00fcche/caf\u00e9.png")
+    path.parent.mkdir(parents=True)
+    shutil.copy(image, path)
+    asked = Path(normalize(typed, str(path)))
+    assert loc(make_engine(roots=[asked.parents[2]] if has_root else None), asked)["status"] == "done"
 
 
 def test_a_path_is_read_however_it_is_typed(engine, image, person):

@@ -8,6 +8,7 @@ import shutil
 import sys
 from contextlib import closing
 
+import pillow_heif
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -155,6 +156,7 @@ def test_a_pinned_length_rescales_the_answer_and_outlasts_a_reload(page, visit, 
 
 
 def test_dropped_and_pasted_photos_show_even_as_heic(page, visit):
+    pillow_heif.register_heif_opener()
     visit(with_photo=False)
     for way, name, kind, width in (("drop", "a.HEIC", "HEIF", 96), ("paste", "image.png", "PNG", 80)):
         Image.new("RGB", (width, 64), "red").save(buffer := io.BytesIO(), kind)

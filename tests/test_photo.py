@@ -1,10 +1,14 @@
+import io
 import math
 import os
 import struct
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
@@ -89,6 +93,55 @@ def test_a_cut_off_file_is_refused(image, tmp_path):
         open_photo(tmp_path / "a.png")
 
 
+JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_rows": 1}]
+
+
+def as_jpeg(options):
+    noise = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
+    Image.fromarray(noise).resize((160, 120)).save(buffer := io.BytesIO(), "JPEG", quality=90, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize("missing", [1, 2])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_the_same_photo(tmp_path, options, missing):
+    (tmp_path / "whole.jpg").write_bytes(whole := as_jpeg(options))
+    (tmp_path / "cut.jpg").write_bytes(whole[:-missing])
+    assert open_photo(tmp_path / "cut.jpg").digest == open_photo(tmp_path / "whole.jpg").digest
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+def test_a_jpeg_that_lacks_some_of_its_picture_is_refused_wherever_it_stops(tmp_path, options):
+    whole = as_jpeg(options)
+    at_markers = [at for at in range(len(whole) - 2) if whole[at] == 0xFF and 0xC0 <= whole[at + 1] <= 0xDA]
+    for length in (*at_markers, *range(700, len(whole) - 30, 211)):
+        (tmp_path / "cut.jpg").write_bytes(whole[:length])
+        with pytest.raises(UserError, match="damaged"):
+            open_photo(tmp_path / "cut.jpg")
+
+
+def test_pillows_settings_are_left_alone_and_its_limit_is_not_ours(tmp_path):
+    script = """
+import sys, warnings
+from PIL import Image, ImageFile
+Image.init()
+Image.MAX_IMAGE_PIXELS = 200_000
+def settings():
+    return Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, dict(Image.OPEN), dict(Image.EXTENSION)
+before = settings()
+from tvp_engine import TVP
+from tvp_gpu_tools.photo import open_photo
+warnings.simplefilter("error")
+print([open_photo(name).full_size[0] for name in sys.argv[1:]], settings() == before)
+"""
+    photo, paths = Image.new("RGB", (1000, 700)), [tmp_path / f"a.{suffix}" for suffix in ("jpg", "png", "tiff")]
+    for path in paths:
+        photo.save(path, compression="tiff_lzw")
+    pillow_heif.from_pillow(photo.resize((64, 64))).save(tmp_path / "a.heic")
+    done = subprocess.run([sys.executable, "-c", script, *paths, tmp_path / "a.heic"], capture_output=True, text=True)
+    assert done.stdout == "[1000, 1000, 1000, 64] True\n", done.stderr
+
+
 def test_real_files_of_every_format_open(data):
     files = [path for path in (data / "image-formats").glob("*/*") if path.name != "LICENSE"]
     photos = {path.name: open_photo(path) for path in files}
@@ -119,6 +172,7 @@ def test_every_orientation_and_pixel_format_measures_like_the_plain_photo(engine
 
 @pytest.mark.parametrize("suffix", ["heic", "avif"])
 def test_a_turned_phone_photo_opens_upright(room, tmp_path, suffix):
+    pillow_heif.register_heif_opener()
     exif, small = Image.Exif(), Image.fromarray(room.photo.pixels).resize((160, 120))
     exif[ExifTags.Base.Orientation] = 6
     small.transpose(Image.Transpose.ROTATE_90).save(tmp_path / f"a.{suffix}", exif=exif.tobytes())

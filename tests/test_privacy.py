@@ -74,8 +74,10 @@ def test_an_existing_data_folder_is_made_private(make_engine, image, tmp_path, h
     for path in (home, *home.iterdir()):
         path.chmod(0o755)
     loc(make_engine(), image)
-    readable = {path.name for path in (home, *home.iterdir()) if stat.S_IMODE(path.stat().st_mode) & 0o077}
-    assert readable == ({"home", "notes.txt"} if holds_other_things else set())
+    closed = {path.name for path in (home, *home.iterdir()) if not stat.S_IMODE(path.stat().st_mode) & 0o077}
+    assert ("home" in closed) != holds_other_things
+    assert closed >= {"library.db", "library.db-wal", "activity.db", "pictures", "cache"}
+    assert not closed & {"photos", "notes.txt"}
 
 
 def test_forget_leaves_nothing_of_a_photo_and_spares_the_others(make_engine, room, image, tmp_path, draft, review):
@@ -83,7 +85,7 @@ def test_forget_leaves_nothing_of_a_photo_and_spares_the_others(make_engine, roo
     server, shell = (make_engine(Eyes(room, other)) for _ in range(2))
     home, digest = server.services.settings.home, room.photo.digest
     private = "Wie hoch ist Tante Idas Schrank?"
-    shutil.copy(image, home / "inbox" / "mine.png")
+    server.services.store.ledger.write(home / "inbox" / "uploaded.png", Path(image).read_bytes())
     spared = shutil.copy(other.save(tmp_path), home / "inbox" / "other.png")
     server.call("find_photos", {})
     known = {"depth_file": data_url(Path(image).with_suffix(".npy"))}

@@ -38,14 +38,14 @@ def test_the_cache_computes_once_survives_damage_and_stays_bounded(tmp_path):
     computed = []
 
     def get(key):
-        return Cache(tmp_path, 50_000).get("photo", key, lambda: computed.append(key) or {"a": np.full(1000, key)})
+        return Cache(tmp_path, 200_000).get("photo", key, lambda: computed.append(key) or {"a": np.full(1000, key)})
 
     assert [get(1)["a"][0], get(1)["a"][0], computed] == [1, 1, [1]]
-    next(tmp_path.iterdir()).write_bytes(b"PK\x03\x04 cut short")
+    next(tmp_path.glob("*.npz")).write_bytes(b"PK\x03\x04 cut short")
     assert [get(1)["a"][0], computed] == [1, [1, 1]]
     for key in range(30):
         get(key)
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 50_000
+    assert sum(path.stat().st_size for path in tmp_path.glob("*.npz")) <= 200_000
 
 
 def test_flags_win_over_variables_which_win_over_the_file(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tvp_engine.tables import Row, read_rows
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.ledger import Ledger
 
 ID_COLUMNS = ("id", "question_index", "q_index", "index")
 
@@ -51,8 +51,8 @@ def read_dataset(path: Path, unpack_to: Path) -> list[Entry]:
 def _image(folder: Path, where: str, row: Row, unpack_to: Path) -> str:
     image = row.get("image") or row.get("photo") or row.get("img_paths")
     if isinstance(image, dict) and isinstance(data := image.get("bytes"), bytes):
-        if not (unpacked := unpack_to / hashlib.sha256(data).hexdigest()[:32]).exists():
-            write_whole(unpacked, data)
+        unpacked = unpack_to / hashlib.sha256(data).hexdigest()[:32]
+        Ledger(unpack_to.parent).write(unpacked, data)
         return str(unpacked)
     if not image and "image_filename" in row:
         image = f"images/{row['image_filename']}"

@@ -18,6 +18,7 @@ from tvp_engine.learned.definition import Definition, Rejected, define
 from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
 from tvp_engine.store.photos import PhotoFacts, png
+from tvp_engine.text import decoded
 from tvp_gpu_tools.arguments import Known
 from tvp_gpu_tools.declare import describe, validate
 from tvp_gpu_tools.errors import UserError
@@ -61,7 +62,7 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
     """A tool comes in only if it passes the checks and its examples replay to their answers."""
     services.refuse_if_frozen()
     try:
-        bundle = Bundle.model_validate_json(path.read_bytes().decode("utf-8-sig", "replace"))
+        bundle = Bundle.model_validate_json(decoded(path.read_bytes(), str(path)))
     except ValidationError as error:
         raise UserError(
             "bad_input", f"{path} is not an exported library ({describe(error, Bundle)}); export it again."

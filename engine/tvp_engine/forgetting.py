@@ -1,7 +1,6 @@
 """Removing all that is stored about a photo."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from filelock import Timeout
@@ -9,7 +8,6 @@ from filelock import Timeout
 from tvp_engine.intake.folders import Folders
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.store.jobs import JobRow
-from tvp_engine.wording import question_shape
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import open_photo
 
@@ -29,7 +27,9 @@ def forget(services: Services, digest: str) -> int:
         for job in services.jobs.holding(f'{{"question": {json.dumps(question)}, "program"'):
             if job.pinned.get("examples"):  # Another photo's job, whose model was shown this example.
                 services.jobs.drop_examples(job.id, INTERRUPTED.as_result())
-        services.store.change("DELETE FROM embeddings WHERE text = ?", question_shape(question))
+    # No row says which photo an embedded question was about once its job is gone, and any can be made again.
+    others = services.library.rows("SELECT question, shape FROM examples WHERE photo != ?", digest)
+    services.embeddings.keep_only([text for row in others for text in row.values()])
     # A model's reason for a verdict may quote the examples.
     services.library.change(
         "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', 'forgotten', '$.earlier_faults', json('[]')) "
@@ -65,14 +65,26 @@ def _stop(services: Services, jobs: list[JobRow]) -> None:
 
 
 def _remove_copies(services: Services, digest: str, jobs: list[JobRow]) -> None:
-    """Files that were dropped in the inbox, came as URLs or were unpacked from a data set. No other is touched."""
-    folders = Folders(services.settings)
-    for job in jobs:
-        depth_file = Path(job.pinned.get("known", {}).get("depth_file") or "")
-        if depth_file.parent == folders.received.resolve():
-            depth_file.unlink(missing_ok=True)
-    unpacked = [path for path in (services.settings.home / "photos").glob("*") if not path.suffix]
-    for path in (*folders.inbox.glob("*"), *folders.received.glob("*"), *unpacked):
-        with suppress(UserError):
-            if open_photo(path).digest == digest:
-                path.unlink(missing_ok=True)
+    """Files that were uploaded, came as URLs or were unpacked from a data set. The user's own are not touched."""
+    folders, ledger = Folders(services.settings), services.store.ledger
+    in_use = services.depth_files()
+    depth_files = {Path(job.pinned.get("known", {}).get("depth_file") or "").name for job in jobs}
+    depth_files |= {path.name for photo, path in in_use if photo == digest}
+    for name in depth_files - {path.name for photo, path in in_use if photo != digest}:
+        ledger.remove(folders.received / name)
+    unpacked = [path for path in ledger.files(services.settings.home / "photos") if not path.suffix]
+    for path in (*ledger.files(folders.inbox), *ledger.files(folders.received), *unpacked):
+        if _shows(path, digest):
+            ledger.remove(path)
+
+
+def copies_left(services: Services, digest: str) -> list[Path]:
+    """Those that the user saved in the inbox, and so has to remove."""
+    return [path for path in sorted(services.settings.inbox.glob("*")) if _shows(path, digest)]
+
+
+def _shows(path: Path, digest: str) -> bool:
+    try:
+        return open_photo(path).digest == digest
+    except UserError:
+        return False

@@ -19,4 +19,6 @@ def described(row: dict[str, Any]) -> dict[str, Any]:
 def example_record(services: Services, example_id: int) -> dict[str, Any]:
     if (example := services.examples.get(min(example_id, 2**62))) is None:
         raise UserError("not_found", f"There is no example {example_id}; `tvp-mcp library show TOOL` lists a tool's.")
-    return example.model_dump(mode="json")
+    # A path tells of this computer and its user, and means nothing on another.
+    record = example.model_dump(mode="json", exclude={"known": {"depth_file"}})
+    return record | {"used_depth_file": bool(example.known.get("depth_file"))}

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+from tvp_engine.failures import explained
 from tvp_engine.models.provider import Provider
 from tvp_engine.models.providers import connect
 from tvp_engine.programs import Runner
@@ -14,8 +16,10 @@ from tvp_engine.starter import begin_library
 from tvp_engine.store import migrations
 from tvp_engine.store.calls import Calls
 from tvp_engine.store.database import Store
+from tvp_engine.store.earlier_files import enter_earlier_files
 from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.examples import Examples
+from tvp_engine.store.home import prepare
 from tvp_engine.store.jobs import Jobs
 from tvp_engine.store.photos import Photos
 from tvp_engine.store.sweeper import Sweeper
@@ -33,21 +37,26 @@ EVOLVE = "evolve_library"
 class Services:
     def __init__(self, settings: Settings, perception: Perception | None = None) -> None:
         self.settings = settings
+        with explained():
+            prepare(settings.home)
         if settings.starter:
             begin_library(settings.home)
         self.library = Store(settings.home / "library.db", migrations.library, check_whole=True)
         self.store = Store(settings.home / "activity.db", migrations.activity)
+        with explained():
+            enter_earlier_files(self.store)
         self.perception = perception or Perception(settings, settings.home / "cache")
         self.studio = Studio(self.perception)
         self.jobs, self.calls, self.photos = Jobs(self.store), Calls(self.store), Photos(self.store)
-        self.examples = Examples(self.library, Embeddings(self.store, settings.embedder, self.perception.embed))
+        self.embeddings = Embeddings(self.store, settings.embedder, self.perception.embed)
+        self.examples = Examples(self.library, self.embeddings)
         self.tools, self.verdicts = Tools(self.library), Verdicts(self.library)
         self.provider: Callable[[str], Provider] = cache(
             partial(connect, settings=settings, worker=self.perception.worker)
         )
         self._sandbox = Sandbox(settings)
         self.runner = Runner(self._sandbox, settings, self.tools.usable)
-        self._sweeper = Sweeper(self.store, self.examples.photos)
+        self._sweeper = Sweeper(self.store, self._needed_files)
         self._forgotten, self._forgotten_at = settings.home / "locks" / "forgotten", 0
         self.tidy()
 
@@ -58,6 +67,12 @@ class Services:
             if (forgotten_at := self._forgotten.stat().st_mtime_ns) != self._forgotten_at:
                 self._forgotten_at = forgotten_at
                 self.studio.clear()
+
+    def depth_files(self) -> list[tuple[str, Path]]:
+        """Those that pins and examples rest on, each with its photo's digest."""
+        rows = self.library.rows("SELECT photo, json_extract(record, '$.known.depth_file') AS file FROM examples")
+        of_examples = [(row["photo"], Path(row["file"])) for row in rows if row["file"]]
+        return [*self.photos.pinned_depth_files().items(), *of_examples]
 
     def clear_memory(self) -> None:
         """Drop the photos that this process holds, and have the others do so at their next job."""
@@ -86,3 +101,6 @@ class Services:
         self._sandbox.close()
         self.store.close()
         self.library.close()
+
+    def _needed_files(self) -> set[str]:
+        return self.examples.photos() | {path.stem for _, path in self.depth_files()}

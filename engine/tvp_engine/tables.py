@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from tvp_engine.text import decoded
 from tvp_gpu_tools.errors import UserError
 
 Row = dict[str, Any]
@@ -21,8 +22,6 @@ def read_rows(path: Path, column: str) -> list[tuple[str, Row]]:
     try:
         rows = _READERS[path.suffix.lower()](path, column)
         return [(f"{path}, {where}", {_key(name): value for name, value in row.items()}) for where, row in rows]
-    except UnicodeError:
-        cause = "it is not UTF-8 text; save it as UTF-8"
     except (KeyError, AttributeError, TypeError):
         cause = "give a .csv, .tsv, .jsonl, .json or .parquet file of rows with named columns"
     except (ValueError, OSError, csv.Error, RecursionError) as error:
@@ -30,12 +29,16 @@ def read_rows(path: Path, column: str) -> list[tuple[str, Row]]:
     raise UserError("bad_input", f"{path} cannot be read: {cause}.")
 
 
+def _text(path: Path) -> str:
+    return decoded(path.read_bytes(), str(path))
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().casefold())
 
 
 def _csv(path: Path, column: str) -> list[tuple[str, Row]]:
-    text = path.read_text("utf-8-sig")
+    text = _text(path)
     for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         header = next((list(map(_key, cells)) for cells in reader if cells[1:] and column in map(_key, cells)), None)
@@ -57,7 +60,7 @@ def _csv(path: Path, column: str) -> list[tuple[str, Row]]:
 
 def _json_lines(path: Path, _: str) -> list[tuple[str, Row]]:
     rows = []
-    for number, line in enumerate(path.read_text("utf-8-sig").split("\n"), 1):
+    for number, line in enumerate(_text(path).split("\n"), 1):
         try:
             rows += [(f"line {number}", json.loads(line))] if line.strip() else []
         except ValueError:
@@ -66,7 +69,7 @@ def _json_lines(path: Path, _: str) -> list[tuple[str, Row]]:
 
 
 def _json(path: Path, _: str) -> list[tuple[str, Row]]:
-    data = json.loads(path.read_text("utf-8-sig"))
+    data = json.loads(_text(path))
     return _numbered(data["questions"] if isinstance(data, dict) else data)
 
 

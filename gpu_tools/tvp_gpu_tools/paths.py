@@ -1,6 +1,5 @@
 """Paths as people type, drag and paste them."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -32,14 +31,23 @@ def meanings(text: str) -> Iterator[Path]:
 
 
 def real_file(path: Path) -> Path | None:
-    """The file, with its links followed. Its name need only look the same: macOS writes a narrow space before "PM"."""
+    """The file, with its links followed."""
     with suppress(OSError, ValueError):
-        if not path.exists():
-            alike = [name for name in os.listdir(path.parent) if _looks(name) == _looks(path.name)]  # noqa: PTH208
-            path = path.with_name(alike[0]) if len(alike) == 1 else path
-        if path.is_file():
+        if (path := as_on_disk(path)).is_file():
             return path.resolve()
     return None
+
+
+def as_on_disk(path: Path) -> Path:
+    """Names need only look the same: macOS writes an accent after its letter, and a narrow space before "PM"."""
+    found = Path(path.anchor)
+    for name in path.relative_to(path.anchor).parts:
+        with suppress(OSError, ValueError):
+            if not (found / name).exists():
+                alike = [each.name for each in found.iterdir() if _looks(each.name) == _looks(name)]
+                name = alike[0] if len(alike) == 1 else name
+        found /= name
+    return found
 
 
 def _looks(name: str) -> str:

@@ -11,12 +11,12 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image
 
-from tvp_gpu_tools import exif
+from tvp_gpu_tools import exif, jpeg_ending
 from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.formats import opened
 from tvp_gpu_tools.paths import meanings, real_file
 from tvp_gpu_tools.pixels import upright_srgb
 
@@ -27,11 +27,8 @@ MIN_SIDE_PX = 16
 MOST_BYTES = 200 * 10**6
 MOST_PIXELS = 250 * 10**6
 LARGE_PIXELS = 16 * 10**6
-FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "GIF", "BMP")
-SUFFIXES = ".jpg .jpeg .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()  # noqa: SIM905
+SUFFIXES = ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()  # noqa: SIM905
 
-pillow_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = MOST_PIXELS  # Pillow's own limit is below the 200 megapixels of some phones.
 _large_photos = threading.Semaphore(2)
 
 
@@ -57,15 +54,10 @@ def open_photo(source: str | Path) -> Photo:
     if path.stat().st_size > MOST_BYTES:
         raise too_big(str(path))
     try:
-        with Image.open(path, formats=FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            with _large_photos if image.width * image.height > LARGE_PIXELS else nullcontext(), closing(image):
-                return _working_copy(image)
+        return _read_even_if_unended(path)
     except Image.DecompressionBombError:
-        raise UserError(
-            "limit", f"{path} has more than {MOST_PIXELS // 10**6} megapixels; save a smaller copy."
-        ) from None
+        most = f"{MOST_PIXELS // 10**6} megapixels, or than Pillow allows a WebP"
+        raise UserError("limit", f"{path} has more than {most}; save a smaller copy.") from None
     except MemoryError:
         raise UserError("limit", f"There is not enough memory to open {path}; save a smaller copy.") from None
     except PermissionError:
@@ -92,6 +84,26 @@ def jpeg(pixels: Pixels) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
+
+
+def _read_even_if_unended(path: Path) -> Photo:
+    try:
+        return _read(path)
+    except OSError:
+        if not (endings := jpeg_ending.trial_endings(content := path.read_bytes())):
+            raise
+        ended, padded = (_read(io.BytesIO(content.removesuffix(b"\xff") + ending)) for ending in endings)
+        if ended.digest != padded.digest:
+            raise
+        return ended
+
+
+def _read(source: Path | io.BytesIO) -> Photo:
+    with closing(opened(source)) as image:
+        if image.width * image.height > MOST_PIXELS:
+            raise Image.DecompressionBombError
+        with _large_photos if image.width * image.height > LARGE_PIXELS else nullcontext(), closing(image):
+            return _working_copy(image)
 
 
 def _working_copy(image: Image.Image) -> Photo:

@@ -7,11 +7,11 @@ import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from PIL import Image
 
 from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
 from tvp_engine.engine import POLL_S, Engine
@@ -19,9 +19,11 @@ from tvp_gpu_tools.base_tools import BASE_TOOLS
 from tvp_gpu_tools.cluster import Cluster
 from tvp_gpu_tools.declare import did_you_mean, validate
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.photo import FORMATS
+from tvp_gpu_tools.files import checksum
+from tvp_gpu_tools.paths import as_on_disk
+from tvp_gpu_tools.photo import SUFFIXES
 from tvp_mcp import terminal
-from tvp_mcp.batch_file import NOT_THE_PHOTOS_FAULT, BatchFile, Row, is_final
+from tvp_mcp.batch_file import NOT_THE_PHOTOS_FAULT, BatchFile, Row, Version, is_final
 from tvp_mcp.launch import models
 
 AT_ONCE = 4
@@ -34,7 +36,7 @@ def run(engine: Engine, tool: str, arguments: dict[str, Any], options: Namespace
         raise UserError("bad_input", "A batch needs both --images DIR and --out FILE.jsonl; add the other.")
     _check(engine, tool, arguments)
     settings = engine.services.settings
-    folder, out = (Path(name).expanduser().resolve() for name in (options.images, options.out))
+    folder, out = (as_on_disk(Path(name).expanduser()).resolve() for name in (options.images, options.out))
     used = [settings.detector, settings.segmenter, settings.depth_model]
     used += models(settings) if tool == "vqa" or tool not in BASE_TOOLS else []
     call = {"tool": tool, "arguments": arguments, "folder": str(folder), "models": used}
@@ -62,25 +64,29 @@ def _check(engine: Engine, tool: str, arguments: dict[str, Any]) -> None:
     validate(declared.parameters, {name: arguments[name] for name in arguments if name not in shared}, tool)
 
 
-def _photos(folder: Path) -> tuple[dict[str, list[int]], int]:
-    """Each photo's size and time of change, by name, and how many other things the folder shows."""
-    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
+def _photos(folder: Path) -> tuple[dict[str, Version], int]:
+    """Each photo's version, by name, and how many other things the folder shows."""
     shown = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    found = {path.name: path.stat() for path in shown if path.suffix.lower() in suffixes and path.is_file()}
+    found = {path.name: _version(path) for path in shown if path.suffix.lower() in SUFFIXES and path.is_file()}
     if not found:
         raise UserError("not_found", f"There is no photo in {folder}; name the folder that holds them directly.")
-    return {name: [each.st_size, int(each.st_mtime)] for name, each in found.items()}, len(shown) - len(found)
+    return found, len(shown) - len(found)
 
 
-def _fill(engine: Engine, file: BatchFile, photos: dict[str, list[int]], call: dict[str, Any]) -> int:
+def _version(path: Path) -> Version:
+    status = path.stat()
+    return Version([status.st_size, int(status.st_mtime)], checksum(path) if os.access(path, os.R_OK) else None)
+
+
+def _fill(engine: Engine, file: BatchFile, photos: dict[str, Version], call: dict[str, Any]) -> int:
     """Add the missing rows, and give the number that were there. Retries go last, so they cannot block the rest."""
-    same = {name: row for name, row in file.rows.items() if name in photos and row.get("version") == photos[name]}
+    same = {name: row for name, row in file.rows.items() if name in photos and photos[name].is_in(row)}
     again = {name: row.get("job_id") for name, row in same.items() if not is_final(row)}
     jobs = {name: again.get(name) for name in [*(name for name in photos if name not in same), *again]}
     kept, faults, tell = len(photos) - len(jobs), 0, terminal.Progress()
     for number, (name, result) in enumerate(_results(engine, call, jobs, tell), kept + 1):
         file.drop([name])
-        file.add(name, {"version": photos[name], **result})
+        file.add(name, {**asdict(photos[name]), **result})
         said = "waits for a model" if result["status"] == "needs_reply" else result["summary"].rstrip(".")
         tell(f"{number} of {len(photos)}, {name}: {said}")
         faults = faults + 1 if result.get("code") in NOT_THE_PHOTOS_FAULT else 0

@@ -1,6 +1,7 @@
 """A batch's JSON Lines file. Every row names its call, so the file itself says whose it is."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,18 @@ from tvp_mcp import user_files
 
 Row = dict[str, Any]
 NOT_THE_PHOTOS_FAULT = ("cancelled", "expired", "internal", "library_error", "provider_error", "worker_error")
+
+
+@dataclass(frozen=True)
+class Version:
+    """Which photo a name stood for."""
+
+    version: list[int]
+    """Its size and time of change, which another can share. Rows from before there were checksums have no more."""
+    checksum: str | None
+
+    def is_in(self, row: Row) -> bool:
+        return bool(row["checksum"] == self.checksum if "checksum" in row else row.get("version") == self.version)
 
 
 def is_final(row: Row) -> bool:

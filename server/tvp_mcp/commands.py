@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tvp_engine.settings import Settings, load_settings
+from tvp_engine.text import decoded
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.paths import as_on_disk, meanings, real_file
 from tvp_mcp import terminal
 
 
@@ -21,10 +23,19 @@ def run(options: Namespace) -> dict[str, Any] | None:
 
         serve(settings, options)
         return None
+    if getattr(options, "picture", None):
+        _refuse_to_replace_photo(options)
     result = _result(options, settings)
     if getattr(options, "picture", None) and result.get("pictures"):
         result["pictures"][0] = terminal.save_picture(result["pictures"][0], options.picture)
     return result
+
+
+def _refuse_to_replace_photo(options: Namespace) -> None:
+    words = [getattr(options, "image", ""), *getattr(options, "arguments", [])]
+    given = (real_file(path) for word in words for path in meanings(word.removeprefix("image=")))
+    if (target := Path(options.picture).expanduser()).exists() and target.resolve() in given:
+        raise UserError("bad_input", f"--picture would replace the photo itself, {target}; give it another name.")
 
 
 def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
@@ -126,9 +137,9 @@ def _json(text: str | None, name: str) -> Any:
 
 
 def _read(name: str) -> str:
+    if name == "-":
+        return decoded(sys.stdin.buffer.read(), "Standard input")
     try:
-        return (sys.stdin.buffer.read() if name == "-" else Path(name).expanduser().read_bytes()).decode("utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise UserError(
-            "bad_input", f"'{name[:80]}' cannot be read ({type(error).__name__}); give a UTF-8 file, or -."
-        ) from None
+        return decoded(as_on_disk(Path(name).expanduser()).read_bytes(), name)
+    except OSError as error:
+        raise UserError("bad_input", f"'{name[:80]}' cannot be read ({error.strerror}); give a file, or -.") from None

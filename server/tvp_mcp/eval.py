@@ -8,6 +8,7 @@ from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
 from tvp_engine.settings import Settings
 from tvp_engine.shelf import STARTER
+from tvp_gpu_tools.paths import as_on_disk
 from tvp_gpu_tools.perception import Perception
 from tvp_gpu_tools.photo import existing_file
 from tvp_mcp import terminal
@@ -15,7 +16,7 @@ from tvp_mcp import terminal
 
 def run(settings: Settings, options: Namespace) -> dict[str, Any]:
     evaluation = Evaluation(
-        existing_file(options.dataset, "a data set"), Path(options.out).expanduser().absolute(), options.by
+        existing_file(options.dataset, "a data set"), as_on_disk(Path(options.out).expanduser().absolute()), options.by
     )
     predictions = options.predictions and existing_file(options.predictions, "a file of predictions")
     library = (

@@ -1,22 +1,25 @@
 """An evaluation from start to finish: run the arms, then score every run in the output folder."""
 
-import json
+import os
 import random
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from tvp_engine.arms import ARMS
 from tvp_engine.datasets import Entry, read_dataset
 from tvp_engine.evaluation import figures
-from tvp_engine.evaluation.report import in_text, write_report
-from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, run_arm
+from tvp_engine.evaluation.report import in_text, refuse_to_overwrite, write_report
+from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, holds_run, run_arm
 from tvp_engine.evaluation.truth import truths
 from tvp_engine.settings import Settings
 from tvp_engine.store.jobs import Result
 from tvp_engine.tables import read_rows
 from tvp_gpu_tools.declare import did_you_mean
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.files import checksum
+from tvp_gpu_tools.paths import real_file
 from tvp_gpu_tools.perception import Perception
 from tvp_gpu_tools.progress import Listener
 
@@ -26,6 +29,7 @@ BREAKDOWNS = ("category", "subcategory", "difficulty")
 class Evaluation:
     def __init__(self, dataset: Path, out: Path, by: Sequence[str] = ()) -> None:
         self._name, self._out = dataset.name, out
+        refuse_to_overwrite(out)
         self._entries: dict[str, Entry] = {entry.asked.id: entry for entry in read_dataset(dataset, out / "images")}
         self._truths = truths(list(self._entries.values()))
         self._fingerprint = fingerprint([entry.asked for entry in self._entries.values()])
@@ -43,7 +47,8 @@ class Evaluation:
         run_arm(settings, self._out / arm, self._fingerprint, questions[:limit], plan, eyes, tell)
 
     def report(self, predictions: Path | None = None) -> Result:
-        runs = {name: ArmRun.read(self._out / name) for name in ARMS if (self._out / name / "run.json").exists()}
+        runs = {name: ArmRun.read(self._out / name) for name in ARMS if holds_run(self._out / name)}
+        runs = {name: self._without_replaced_photos(run) for name, run in runs.items()}
         runs = {
             name: run for name, run in runs.items() if run.lines and run.record["setup"]["dataset"] == self._fingerprint
         }
@@ -58,10 +63,23 @@ class Evaluation:
             "arms": {name: figures.of_arm(run, passes[name], self._by) for name, run in runs.items()},
             "differences": figures.differences(answers),
         }
-        write_whole(self._out / "figures.json", json.dumps(found, indent=2).encode())
         write_report(self._out, found, runs, answers)
         page = str(self._out / "report.html")
         return {"status": "done", "summary": f"{in_text(found)}\n\nReport: {page}", **found, "report": page}
+
+    def _without_replaced_photos(self, run: ArmRun) -> ArmRun:
+        def stands(line: Line) -> bool:
+            entry = self._entries.get(line.id)
+            now = self._checksums.get(entry.asked.image) if entry else None
+            return now is None or line.photo_checksum in (None, now)
+
+        return replace(run, lines=list(filter(stands, run.lines)))
+
+    @cached_property
+    def _checksums(self) -> dict[str, str]:
+        """Of the photos that are files."""
+        files = {image: real_file(Path(image)) for image in {each.asked.image for each in self._entries.values()}}
+        return {image: checksum(file) for image, file in files.items() if file and os.access(file, os.R_OK)}
 
     def _predicted(self, path: Path) -> ArmRun:
         """Another system's answers. A question that it leaves out counts as wrong."""

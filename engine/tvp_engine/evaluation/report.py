@@ -3,6 +3,8 @@
 import base64
 import csv
 import io
+import json
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +14,28 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored
 from tvp_engine.evaluation.plots import plots
 from tvp_engine.evaluation.runs import ArmRun
-from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import checksum
+from tvp_gpu_tools.ledger import Ledger
 
 Table = list[list[str]]
+FILES = {
+    "figures.json": rb'{\n  "dataset": ".*",\n  "arms": {\n',
+    "report.html": rb"<!doctype html>\n(.*\n){4}<title>.*: tvp-mcp evaluation</title>",
+    "answers.csv": rb"\xef\xbb\xbfarm,id,question,truth,answer,unit,strict,mra\r\n",
+}
+"""A report's files, with how each began in the versions that had no ledger."""
+
+
+def refuse_to_overwrite(out: Path) -> None:
+    """Before any question is asked, since a run may take hours."""
+    ledger, paths = Ledger(out), [out / name for name in FILES]
+    if not ledger.is_begun and all(path.is_file() and re.match(FILES[path.name], path.read_bytes()) for path in paths):
+        for path in paths:
+            ledger.enter(path, checksum(path))
+        ledger.begin()
+    for path in filter(ledger.is_users, paths):
+        raise UserError("bad_input", f"The report would replace your own {path}; move it, or name another --out.")
 
 
 def tables(figures: Figures) -> dict[str, Table]:
@@ -62,6 +83,9 @@ def in_text(figures: Figures) -> str:
 
 
 def write_report(out: Path, figures: Figures, runs: Mapping[str, ArmRun], answers: Mapping[str, list[Scored]]) -> None:
+    ledger = Ledger(out, mode=0o666)
+    ledger.begin()
+    ledger.write(out / "figures.json", json.dumps(figures, indent=2).encode())
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     page = environment.get_template("report.jinja").render(
         dataset=figures["dataset"],
@@ -70,15 +94,24 @@ def write_report(out: Path, figures: Figures, runs: Mapping[str, ArmRun], answer
         runs=runs,
         answers=answers,
     )
-    write_whole(out / "report.html", page.encode())
+    ledger.write(out / "report.html", page.encode())
     sheet = csv.writer(text := io.StringIO())
     sheet.writerow(["arm", "id", "question", "truth", "answer", "unit", "strict", "mra"])
     for name, scored in answers.items():
         for each in scored:
-            said = map(each.line.result.get, ("answer", "unit"))
+            said = _in_truths_unit(each)
             cells = name, each.line.id, each.entry.asked.question, each.truth.value, *said, each.strict, each.mra
             sheet.writerow(map(_as_text, cells))
-    write_whole(out / "answers.csv", text.getvalue().encode("utf-8-sig"))
+    ledger.write(out / "answers.csv", text.getvalue().encode("utf-8-sig"))
+
+
+def _in_truths_unit(scored: Scored) -> tuple[object, str | None]:
+    """The answer and the unit, which holds for the truth beside it too."""
+    answer, unit = map(scored.line.result.get, ("answer", "unit"))
+    if not scored.truth.unit:
+        return answer, unit
+    number = scored.truth.number(answer, unit)
+    return answer if math.isnan(number) else float(f"{number:.6g}"), scored.truth.unit
 
 
 def _as_text(cell: object) -> object:

@@ -20,6 +20,7 @@ from tvp_engine.evolve import Step
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Settings
 from tvp_engine.starter import begin_library
+from tvp_engine.store.home import make_private
 from tvp_engine.store.jobs import Result
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.files import write_whole
@@ -58,6 +59,7 @@ class Line(BaseModel, frozen=True):
     id: str
     number: int = 1
     """Of the pass."""
+    photo_checksum: str | None = None
     result: Result
     seconds: float = 0.0
     usage: dict[str, int] = {}
@@ -87,10 +89,21 @@ def fingerprint(questions: Sequence[Asked]) -> str:
     return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
 
 
+def holds_run(folder: Path) -> bool:
+    """The record is the first thing that a run writes in its folder."""
+    try:
+        record = json.loads((folder / "run.json").read_bytes())
+        return "tvp-mcp" in record["versions"] and "dataset" in record["setup"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
 def run_arm(
     base: Settings, folder: Path, dataset: str, questions: Sequence[Asked], plan: Plan, eyes: Perception, tell: Listener
 ) -> None:
     name = folder.name
+    if folder.exists() and not holds_run(folder) and (folder.is_file() or any(folder.iterdir())):
+        raise UserError("bad_input", f"{folder} is there already, and holds no run; move it, or name another --out.")
     own = {
         key: value
         for key, value in (UNCAPPED | PAPER if name == "paper" else UNCAPPED).items()
@@ -98,6 +111,7 @@ def run_arm(
     }
     settings = base.model_copy(update={**own, "arm": name, "home": folder, "starter": False})
     record = _record(settings, dataset, plan, eyes)
+    make_private(folder)
     if plan.library:
         begin_library(folder, plan.library)
     # A relay reply may be taken by another process, which has to work the same way.
@@ -130,22 +144,27 @@ def _run_pass(
 ) -> None:
     folder = services.settings.home
     lines = [line for line in ArmRun.read(folder).lines if line.result.get("code") not in PASSING_FAULTS]
-    done = {line.id for line in lines if line.number == number}
-    left = [each for each in questions if each.id not in done]
+    done = {line.id: line.photo_checksum for line in lines if line.number == number}
+    # The answer stands if its photo is out of reach now, but not if another has taken its name.
+    left = [
+        each for each in questions if each.id not in done or course.checksum(each.image) not in (None, done[each.id])
+    ]
     with (folder / "results.jsonl").open("ab+") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)  # A run that was killed may have left half a line.
         answers = course.answer(left, number, effort=plan.effort)
-        for count, (asked, result, seconds) in enumerate(answers, len(questions) - len(left) + 1):
+        for count, answered in enumerate(answers, len(questions) - len(left) + 1):
+            result = answered.result
             picture = next((Path(path) for path in result.get("pictures", []) if Path(path).exists()), None)
             if picture:  # Those in the data folder are cleared after a week.
                 (folder / "report").mkdir(exist_ok=True)
                 shutil.copy(picture, folder / "report")
             line = Line(
-                id=asked.id,
+                id=answered.asked.id,
+                photo_checksum=answered.photo_checksum,
                 number=number,
                 result=result,
-                seconds=seconds,
+                seconds=answered.seconds,
                 usage=services.calls.usage(result.get("job_id", "")),
                 tools_made=len(services.tools.names()),
                 tools_active=len(services.tools.listed()),

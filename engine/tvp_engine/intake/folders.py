@@ -10,7 +10,7 @@ from platformdirs import user_desktop_path, user_downloads_path
 
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.paths import meanings, real_file, unwrapped
+from tvp_gpu_tools.paths import as_on_disk, meanings, real_file, unwrapped
 from tvp_gpu_tools.photo import SUFFIXES
 
 CLOUD_SANDBOX = re.compile(
@@ -31,7 +31,7 @@ class Folders:
         self.inbox = settings.inbox
         self.received = settings.home / "received"
         """Copies of what came as a URL."""
-        self._roots = [root.expanduser().absolute() for root in settings.roots or ()]
+        self._roots = [as_on_disk(root.expanduser().absolute()) for root in settings.roots or ()]
 
     def file(self, text: str, what: str) -> Path:
         """The refusal is the same whether a file outside the roots exists or not."""
@@ -85,7 +85,7 @@ class Folders:
         if path.drive.startswith("\\\\") and all(path.drive != each.drive for r in roots for each in (r, r.resolve())):
             return False
         try:
-            real = Path(os.path.realpath(path))
+            real = Path(os.path.realpath(as_on_disk(path)))
         except (OSError, ValueError):
             return False
         return any(real.is_relative_to(root.resolve()) for root in roots)

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 from tvp_engine.intake.folders import Folders
 from tvp_engine.services import Services
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.files import checksum
 from tvp_gpu_tools.paths import unwrapped
 from tvp_gpu_tools.photo import MOST_BYTES, too_big
 
@@ -33,9 +33,18 @@ def photo_file(services: Services, source: str) -> Path:
         try:
             services.studio.photo(str(path))
         except UserError as error:
-            path.unlink(missing_ok=True)
+            if path.name not in {file.name for _, file in services.depth_files()}:
+                services.store.ledger.remove(Folders(services.settings).received / path.name)
             raise UserError(error.code, error.message.replace(str(path), "What the URL gave")) from None
     return path
+
+
+def photo_checksum(services: Services, source: str) -> str | None:
+    """Of what is under that name now, or None if there is nothing."""
+    try:
+        return checksum(photo_file(services, source))
+    except (UserError, OSError):
+        return None
 
 
 def _is_url(source: str) -> bool:
@@ -51,9 +60,9 @@ def _file(services: Services, source: str, what: str) -> Path:
         from tvp_engine.intake.web import fetch
 
         content = fetch(unwrapped(source), private=services.settings.private_urls)
-    path = Folders(services.settings).received.resolve() / hashlib.sha256(content).hexdigest()[:32]
-    write_whole(path, content)
-    return path
+    path = Folders(services.settings).received / hashlib.sha256(content).hexdigest()[:32]
+    services.store.ledger.write(path, content)
+    return path.resolve()
 
 
 def _decoded(url: str) -> bytes:

@@ -12,6 +12,7 @@ from sqlite_utils import Database, Migrations
 
 from tvp_engine.store.home import make_private, prepare
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.ledger import Ledger
 
 Row = dict[str, Any]
 LOG_BYTES = 2**24
@@ -20,18 +21,20 @@ LOG_BYTES = 2**24
 class Store:
     def __init__(self, path: Path, migrations: Migrations, *, check_whole: bool = False) -> None:
         self.home = path.parent
+        self.ledger = Ledger(self.home)
         self._path = path
         self._lock = threading.RLock()
         with self._explained(), ExitStack() as on_failure:
             prepare(self.home)
             connection = sqlite3.connect(path, timeout=30, check_same_thread=False, isolation_level=None)
             on_failure.callback(connection.close)
-            make_private(path)  # SQLite gives its other files the same mode.
             self._db = Database(connection, execute_plugins=False)
             with FileLock(self.home / "locks" / "migrate"):
                 self._refuse_unless_ours(migrations)
                 if check_whole and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                     raise sqlite3.DatabaseError(f"it is damaged: {verdict.splitlines()[-1]}")
+                for suffix in ("", "-wal", "-shm"):
+                    make_private(path.with_name(path.name + suffix))
                 self._db.enable_wal()
                 for pragma in ("foreign_keys = ON", "secure_delete = ON", f"journal_size_limit = {LOG_BYTES}"):
                     self._db.execute(f"PRAGMA {pragma}")

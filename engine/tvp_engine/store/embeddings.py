@@ -29,3 +29,9 @@ class Embeddings:
                 )
         vectors |= new
         return np.frombuffer(b"".join(vectors[text] for text in texts), "<f4").reshape(len(texts), -1)
+
+    def keep_only(self, texts: Sequence[str]) -> None:
+        """For every embedder."""
+        self._store.change(
+            "DELETE FROM embeddings WHERE text NOT IN (SELECT value FROM json_each(?))", json.dumps(texts)
+        )

@@ -1,26 +1,28 @@
-"""The data folder: private to its user, and bounded."""
+"""The data folder, which is private to its user."""
 
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from tvp_gpu_tools.ledger import LEDGER, Ledger
+
 FOLDERS = ("cache", "inbox", "locks", "photos", "pictures", "received")
-OURS = re.compile(rf"{'|'.join(FOLDERS)}|(library|activity)\.db.*|settings\.toml|token|open\.html|run\.json|\.DS_Store")
-LEAST_BYTES = 50_000
-"""What a smaller file counts for, so that their number is bounded too."""
+DATABASES = ("library.db", "activity.db")
+BELONGING = re.compile(r"(library|activity)\.db(-wal|-shm)?|settings\.toml|token|open\.html|run\.json|\.DS_Store")
 
 
 def prepare(home: Path) -> None:
-    """A folder that holds other things too, as /tmp or a project does, keeps its mode. What is ours in it is closed."""
+    """A folder that holds other things too, as /tmp or a project does, keeps its mode, and so does all that is in it.
+
+    What we write there is private from the start.
+    """
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any((home / name).exists() for name in DATABASES):
+        Ledger(home).begin()
     for name in FOLDERS:
         (home / name).mkdir(mode=0o700, exist_ok=True)
-    entries = list(home.iterdir())
-    ours = [path for path in entries if OURS.fullmatch(path.name)]
-    for path in [home, *ours] if ours == entries else ours:
-        if path == home or not path.is_symlink():
-            make_private(path)
+    if home.stat().st_mode & 0o077 and all(_belongs(home, path) for path in home.iterdir()):
+        make_private(home)
 
 
 def make_private(path: Path) -> None:
@@ -29,14 +31,10 @@ def make_private(path: Path) -> None:
             path.chmod(mode & 0o7700)
 
 
-def trim(folder: Path, pattern: str, before: float, most_bytes: int, needed: Collection[str] = ()) -> None:
-    """Remove the files older than `before`, and the oldest beyond `most_bytes`."""
-    files = []
-    for path in folder.glob(pattern):
-        with suppress(FileNotFoundError):  # Another process is sweeping too.
-            if path.stem not in needed and path.is_file():
-                files.append(((status := path.stat()).st_mtime, status.st_size, path))
-    for modified, size, path in sorted(files, reverse=True):
-        most_bytes -= max(size, LEAST_BYTES)
-        if modified < before or most_bytes < 0:
-            path.unlink(missing_ok=True)
+def _belongs(home: Path, path: Path) -> bool:
+    ledger = Ledger(path if path.name == "cache" else home)
+    if path.name == "locks":
+        return not any(each.stat().st_size for each in path.iterdir())
+    if path.name in FOLDERS:
+        return all(each.name == LEDGER or ledger.lists(each) for each in path.iterdir())
+    return path.name == LEDGER or ledger.lists(path) or bool(BELONGING.fullmatch(path.name))

@@ -4,13 +4,13 @@ import json
 import secrets
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from tvp_engine.store.database import Row, Store
 from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.files import write_whole
 
 Result = dict[str, Any]
 
@@ -63,7 +63,7 @@ class Jobs:
 
     def lock(self, job_id: str) -> FileLock:
         """Held while the job runs. The operating system frees it when its process dies."""
-        return FileLock(self._store.home / "locks" / f"job-{job_id}", thread_local=False)
+        return FileLock(self._lock_file(job_id), thread_local=False)
 
     def holding(self, text: str) -> list[JobRow]:
         rows = self._store.rows("SELECT * FROM jobs WHERE instr(pinned, ?1) OR instr(arguments, ?1)", text)
@@ -73,7 +73,13 @@ class Jobs:
         """With its calls and pictures."""
         for row in self._store.rows("SELECT id FROM calls WHERE job_id = ?1 UNION SELECT ?1", job_id):
             self.remove_pictures(row["id"])
-        self._store.change("DELETE FROM jobs WHERE id = ?", job_id)
+        self.remove_where("id = ?", job_id)
+
+    def remove_where(self, condition: str, *parameters: Any) -> None:
+        """With their calls and lock files."""
+        for row in self._store.rows(f"SELECT id FROM jobs WHERE {condition}", *parameters):
+            self._lock_file(row["id"]).unlink(missing_ok=True)
+        self._store.change(f"DELETE FROM jobs WHERE {condition}", *parameters)
 
     def drop_examples(self, job_id: str, interrupted: Result) -> None:
         """Remove the examples that a job was shown. If it is not finished, it ends as `interrupted`."""
@@ -117,12 +123,15 @@ class Jobs:
     def save_pictures(self, owner: str, jpegs: tuple[bytes, ...]) -> list[str]:
         paths = [self._store.home / "pictures" / f"{owner}-{number}.jpg" for number in range(1, len(jpegs) + 1)]
         for path, data in zip(paths, jpegs, strict=True):
-            write_whole(path, data)
+            self._store.ledger.write(path, data)
         return [str(path) for path in paths]
 
     def remove_pictures(self, owner: str) -> None:
-        for path in (self._store.home / "pictures").glob(f"{owner}-*"):
-            path.unlink(missing_ok=True)
+        for path in self._store.ledger.files(self._store.home / "pictures", f"{owner}-*"):
+            self._store.ledger.remove(path)
+
+    def _lock_file(self, job_id: str) -> Path:
+        return self._store.home / "locks" / f"job-{job_id}"
 
 
 def _job(row: Row) -> JobRow:

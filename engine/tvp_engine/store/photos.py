@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.arguments import Known
-from tvp_gpu_tools.files import write_whole
 from tvp_gpu_tools.photo import Photo
 
 
@@ -40,8 +39,8 @@ class Photos:
     def keep(self, photo: Photo) -> None:
         """Losslessly, so that the copy has the same digest and measures the same."""
         if not (path := self._path(photo.digest)).exists() or not path.stat().st_size:
-            write_whole(path, png(photo))
-        path.touch()
+            self._store.ledger.write(path, png(photo))
+        self._store.ledger.touch(path)
 
     def load(self, facts: PhotoFacts) -> Photo | None:
         try:
@@ -60,13 +59,18 @@ class Photos:
             given.setdefault("intrinsics", None)
         return Known.model_validate_json(row["known"]).model_copy(update=given)
 
+    def pinned_depth_files(self) -> dict[str, Path]:
+        """By the photo's digest."""
+        rows = self._store.rows("SELECT photo, json_extract(known, '$.depth_file') AS file FROM pins")
+        return {row["photo"]: Path(row["file"]) for row in rows if row["file"]}
+
     def pin(self, digest: str, known: Known) -> None:
         stored = known.model_dump_json(exclude={"pin"}, exclude_unset=True)
         self._store.change("INSERT OR REPLACE INTO pins VALUES (?, ?)", digest, stored)
 
     def forget(self, digest: str) -> None:
         self._store.change("DELETE FROM pins WHERE photo = ?", digest)
-        self._path(digest).unlink(missing_ok=True)
+        self._store.ledger.remove(self._path(digest))
 
     def _path(self, digest: str) -> Path:
         return self._store.home / "photos" / f"{digest}.png"

@@ -1,12 +1,12 @@
 """Keeping the logs and copies in the data folder bounded, for as long as a process runs."""
 
 import logging
-import sys
+import math
 import time
 from collections.abc import Callable
 
 from tvp_engine.store.database import Store
-from tvp_engine.store.home import trim
+from tvp_engine.store.jobs import Jobs
 from tvp_gpu_tools.errors import UserError
 
 EVERY_S = 120.0
@@ -19,9 +19,10 @@ log = logging.getLogger(__name__)
 
 
 class Sweeper:
-    def __init__(self, store: Store, needed_photos: Callable[[], set[str]]) -> None:
+    def __init__(self, store: Store, needed_files: Callable[[], set[str]]) -> None:
+        """`needed_files` gives the stems of those that are kept however old they are."""
         self._store = store
-        self._needed_photos = needed_photos
+        self._needed_files = needed_files
         self._swept = -float("inf")
 
     def sweep_if_due(self) -> None:
@@ -31,17 +32,15 @@ class Sweeper:
         store, before = self._store, time.time() - KEPT_S
         try:
             # Files go first, since that frees a full disk.
+            trim, needed = store.ledger.trim, self._needed_files()
             trim(store.home / "pictures", "*", before, MOST_BYTES)
-            trim(store.home / "received", "*", before, MOST_BYTES)
-            trim(store.home / "photos", "*.png", before, MOST_BYTES, needed := self._needed_photos())
-            trim(store.home / "photos", "*", before, sys.maxsize, needed)  # A data set's photos may be in use.
-            trim(store.home / "locks", "job-*", before, MOST_BYTES)
+            trim(store.home / "received", "*", before, MOST_BYTES, needed)
+            trim(store.home / "photos", "*.png", before, MOST_BYTES, needed)
+            trim(store.home / "photos", "*", before, math.inf, needed)  # A data set's photos may be in use.
+            jobs = Jobs(store)
             for status in ("running", "needs_reply", "done", "error"):  # By status, the index serves.
-                store.change("DELETE FROM jobs WHERE status = ? AND updated < ?", status, before)
-            store.change(
-                "DELETE FROM jobs WHERE rowid <= (SELECT max(rowid) FROM jobs) - ? AND +status IN ('done', 'error')",
-                MOST_JOBS,
-            )
+                jobs.remove_where("status = ? AND updated < ?", status, before)
+            jobs.remove_where("rowid <= (SELECT max(rowid) FROM jobs) - ? AND +status IN ('done', 'error')", MOST_JOBS)
             store.change(
                 "DELETE FROM embeddings WHERE rowid <= (SELECT max(rowid) FROM embeddings) - ?", MOST_EMBEDDINGS
             )

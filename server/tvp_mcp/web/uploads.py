@@ -19,10 +19,12 @@ async def receive(services: Services, request: Request, name: str) -> Path:
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
         raise too_big("The photo")
     inbox, content, size = services.settings.inbox, hashlib.sha256(), 0
+    ledger = services.store.ledger
     inbox.mkdir(mode=0o700, exist_ok=True)
     partial = inbox / f"{uuid.uuid4().hex}.partial"
     try:
-        async with await anyio.open_file(partial, "xb") as file:
+        partial.touch(mode=0o600, exist_ok=False)
+        async with await anyio.open_file(partial, "wb") as file:
             async for chunk in request.stream():
                 if (size := size + len(chunk)) > MOST_BYTES:
                     raise too_big("The photo")
@@ -31,8 +33,9 @@ async def receive(services: Services, request: Request, name: str) -> Path:
         path = inbox / _safe_name(name, content.hexdigest()[:12])
         is_new = not path.exists()
         if is_new:
+            ledger.enter(path, content.hexdigest())
             partial.replace(path)
-        path.touch()
+        ledger.touch(path)
     except OSError as error:
         raise UserError("library_error", f"The photo cannot be saved ({error.strerror}); check the disk.") from None
     finally:
@@ -41,7 +44,7 @@ async def receive(services: Services, request: Request, name: str) -> Path:
         await run_sync(services.studio.photo, str(path))
     except UserError as error:
         if is_new:
-            path.unlink(missing_ok=True)
+            ledger.remove(path)
         raise UserError(error.code, error.message.replace(str(path), name[:80] or "The file")) from None
     return path
 

@@ -1,0 +1,60 @@
+"""Entering in the ledger what versions without one wrote. Each file must prove itself, by its content or by a row."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from tvp_engine.store.database import Store
+from tvp_gpu_tools.files import checksum
+from tvp_gpu_tools.photo import WORKING_SIDE_PX, Photo, jpeg
+
+DIGEST = "[0-9a-f]{32}"
+THUMBNAIL_PX = 256
+
+
+def enter_earlier_files(activity: Store) -> None:
+    ledger = activity.ledger
+    if not ledger.is_begun:
+        for path in _proven(activity):
+            with suppress(FileNotFoundError):  # Another process has done this, and is sweeping.
+                ledger.enter(path, checksum(path))
+        ledger.begin()
+
+
+def _proven(activity: Store) -> Iterator[Path]:
+    owners = {row["id"] for row in activity.rows("SELECT id FROM jobs UNION SELECT id FROM calls")}
+    proofs = (
+        ("photos", rf"({DIGEST})\.png", _has_pixels),
+        ("photos", f"({DIGEST})", _has_checksum),
+        ("received", f"({DIGEST})", _has_checksum),
+        ("inbox", r".+-([0-9a-f]{12})\.\w+", _has_checksum),
+        ("pictures", r"(\w+)-\d+\.jpg", lambda _, owner: owner in owners),
+        ("pictures", rf"({DIGEST})-1\.jpg", _is_thumbnail),
+    )
+    for folder, pattern, is_ours in proofs:
+        for path in (activity.home / folder).iterdir():
+            if (named := re.fullmatch(pattern, path.name)) and path.is_file():
+                with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+                    if is_ours(path, named[1]):
+                        yield path
+
+
+def _has_checksum(path: Path, start: str) -> bool:
+    return checksum(path).startswith(start)
+
+
+def _has_pixels(path: Path, digest: str) -> bool:
+    with Image.open(path, formats=["PNG"]) as image:
+        return max(image.size) <= WORKING_SIDE_PX and Photo(np.asarray(image), image.size).digest == digest
+
+
+def _is_thumbnail(path: Path, _: str) -> bool:
+    """No row names one, but it has our size and our encoder's tables, and no metadata."""
+    with JpegImageFile(path) as image, JpegImageFile(io.BytesIO(jpeg(np.zeros((1, 1, 3), np.uint8)))) as ours:
+        return max(image.size) == THUMBNAIL_PX and (image.info, image.quantization) == (ours.info, ours.quantization)
