@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
+from transformers import (
+    PROCESSOR_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+)
 
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.worker.device import Placement
@@ -14,8 +21,9 @@ from tvp_gpu_tools.worker.device import Placement
 class Chat:
     def __init__(self, folder: Path, placement: Placement) -> None:
         self._placement = placement
-        self._sees = hasattr(AutoConfig.from_pretrained(folder), "vision_config")
-        self._processor = (AutoProcessor if self._sees else AutoTokenizer).from_pretrained(folder)
+        config = AutoConfig.from_pretrained(folder)
+        self._sees = hasattr(config, "vision_config")
+        self._processor = (_for_pictures(config) if self._sees else AutoTokenizer).from_pretrained(folder)
         family = AutoModelForImageTextToText if self._sees else AutoModelForCausalLM
         self._model = family.from_pretrained(folder, dtype=placement.dtype).to(placement.device)
 
@@ -35,3 +43,12 @@ class Chat:
         read = inputs["input_ids"].shape[1]
         written = self._model.generate(**inputs, max_new_tokens=max_tokens, max_time=max_seconds)[0, read:]
         return self._processor.decode(written, skip_special_tokens=True).strip(), read, len(written)
+
+
+def _for_pictures(config: Any) -> Any:
+    """The model's processor class without its part for video, which needs torchvision."""
+    stock = PROCESSOR_MAPPING[type(config)]
+    if "video_processor" not in (parts := stock.get_attributes()):
+        return AutoProcessor
+    kept = [part for part in parts if part != "video_processor"]
+    return type(stock.__name__, (stock,), {"get_attributes": classmethod(lambda _: kept)})
