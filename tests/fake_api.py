@@ -3,6 +3,9 @@
 import base64
 import io
 import json
+import select
+import socket
+import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,13 +16,17 @@ REJECTED = {"/v1/messages": {"temperature", "n"}, "/v1/chat/completions": {"n", 
 
 
 class FakeApi(ThreadingHTTPServer):
-    """Plays `script`: a reply's text, an HTTP status, {"stop": reason}, a raw body, or None to stall."""
+    """Plays `script`: a reply's text, an HTTP status, {"stop": reason}, a raw body, (status, body), or None to stall.
+
+    With `context_tokens` it refuses, as vLLM does, a request whose prompt and limit on the reply do not fit.
+    """
 
     daemon_threads = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.requests, self.released = [], [], threading.Event()
+        self.context_tokens, self.retry_after_ms = None, 1
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
     @property
@@ -44,7 +51,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(body)
         if self.path not in REJECTED or REJECTED[self.path] & set(body) or body.get("store") or self._too_big(body):
             return self._send(400, {"error": {"message": "unsupported request"}})
+        if (context := self.server.context_tokens) and 1000 + body.get("max_completion_tokens", 1) > context:
+            message = f"This model's maximum context length is {context} tokens, and the request is longer."
+            return self._send(400, {"object": "error", "message": message, "type": "BadRequestError", "code": 400})
         step = self.server.script.pop(0)
+        if isinstance(step, tuple):
+            return self._send(*step)
         if step is None:
             return self.server.released.wait()
         if isinstance(step, bytes):
@@ -59,6 +71,8 @@ class Handler(BaseHTTPRequestHandler):
                 200, {"type": "message", "content": content, "stop_reason": stop or "end_turn", "usage": usage}
             )
         usage = {"prompt_tokens": 1000, "completion_tokens": 50, "prompt_tokens_details": {"cached_tokens": 900}}
+        if stop == "length":
+            usage["completion_tokens"] = body.get("max_completion_tokens", 50)
         choice = {"index": 0, "finish_reason": stop or "stop", "message": {"role": "assistant", "content": text}}
         return self._send(200, {"choices": [choice], "usage": usage})
 
@@ -78,7 +92,7 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {
             "Content-Type": "application/json",
             "Content-Length": len(data),
-            "retry-after-ms": 1,
+            "retry-after-ms": self.server.retry_after_ms,
         }.items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -86,3 +100,30 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class SocksProxy(socketserver.ThreadingTCPServer):
+    """A SOCKS5 proxy that notes the port asked for, and always connects to `api`."""
+
+    daemon_threads = True
+
+    def __init__(self, api):
+        super().__init__(("127.0.0.1", 0), SocksHandler)
+        self.api, self.ports, self.url = api, [], f"socks5://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class SocksHandler(socketserver.BaseRequestHandler):
+    def handle(self):
+        client = self.request
+        client.recv(256)
+        client.sendall(b"\x05\x00")
+        self.server.ports.append(int.from_bytes(client.recv(256)[-2:]))
+        with socket.create_connection(self.server.api.server_address) as target:
+            client.sendall(b"\x05\x00\x00\x01" + bytes(6))
+            while data := (ready := select.select([client, target], [], [])[0][0]).recv(65536):
+                (target if ready is client else client).sendall(data)

@@ -1,9 +1,13 @@
 """Both SDKs against a loopback server, through a real MCP client."""
 
+import os
+import time
+from contextlib import closing
+
 import pytest
 from mcp import Client
 
-from fake_api import KEY
+from fake_api import KEY, SocksProxy
 from tvp_mcp.server import create_server
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("provider", ["anthropic", "openai"])]
@@ -61,8 +65,71 @@ async def test_refusals_and_cut_replies_are_named(solve, provider):
     assert "TVP_MAX_REPLY_TOKENS" in (await solve({"stop": cut}))["summary"]
 
 
-async def test_a_stall_ends_at_the_deadline(solve):
+async def test_a_stall_ends_at_the_deadline_and_is_not_sent_again(solve, api):
     assert "TVP_MODEL_TIMEOUT_S" in (await solve(None, None, None, model_timeout_s=0.5))["summary"]
+    time.sleep(0.8)
+    assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize("first", [None, 503])
+def test_a_cancelled_call_is_not_sent_again(make_engine, api, image, provider, first):
+    api.script, api.retry_after_ms = [first, 500], 700
+    engine = make_engine(model=provider)
+    job_id = engine.begin("vqa", {"image": image, "question": "Which colour?"})
+    while not api.requests:
+        assert engine.wait(job_id, 0.02)["status"] == "running"
+    engine.cancel(job_id)
+    api.released.set()
+    time.sleep(1)
+    assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "cause", "sent"),
+    [
+        (429, {"code": "insufficient_quota", "message": "None is left."}, "quota or credit", 1),
+        (400, {"type": "invalid_request_error", "message": "Your credit balance is too low."}, "quota or credit", 1),
+        (200, {"code": 402, "message": "Pay first."}, "quota or credit", 1),
+        (200, {"code": 401, "message": f"{KEY[:8]} is unknown."}, "_API_KEY", 1),
+        (200, "No such deployment.", "No such deployment", 1),
+        (200, {"type": "overloaded_error", "message": "Too busy."}, "Too busy); try again", 3),
+        (429, {"message": "Slow down, or see /account/billing."}, "try again", 3),
+        (504, {"message": "The upstream took too long."}, "took too long", 1),
+    ],
+)
+async def test_an_error_gets_its_true_cause_whatever_its_status(solve, api, status, error, cause, sent):
+    result = await solve(*[(status, {"error": error})] * 3)
+    assert (result["code"], len(api.requests)) == ("provider_error", sent)
+    assert cause in result["summary"]
+
+
+async def test_a_wait_that_would_pass_the_deadline_is_not_begun(solve, api):
+    api.retry_after_ms = 600_000
+    assert "HTTP 429" in (await solve(429))["summary"]
+
+
+@pytest.mark.parametrize("thought", ['<think>Say {"unanswerable": "no"}?</think>\n', "Hm, {x}.\n</think>"])
+async def test_thinking_is_passed_over(solve, draft, review, image, api, thought):
+    assert (await solve(thought + draft(), review(reason="It has a </think> on it.")))["answer"] == 1.1
+    api.script = [f"{thought}grey"]
+    assert solve.engine.call("vqa", {"image": image, "question": "Which colour?"})["answer"] == "grey"
+    assert "only thinking" in (await solve("<think>{}", "<think>{}"))["summary"]
+
+
+async def test_a_refusal_in_prose_is_named_and_is_no_answer(solve, api, image):
+    assert "declined" in (await solve("I'm sorry, but that is not for me to say."))["summary"]
+    api.script = ["I can\u2019t help with this picture."]
+    assert "declined" in solve.engine.call("vqa", {"image": image, "question": "Is it grey?"})["summary"]
+    assert "Das mache ich nicht" in (await solve(*["Das mache ich nicht."] * 2))["summary"]
+
+
+async def test_a_socks_proxy_is_used(solve, api, draft, review, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with closing(SocksProxy(api)) as proxy:
+        monkeypatch.setenv("ALL_PROXY", proxy.url)
+        assert (await solve(draft(), review()))["answer"] == 1.1
+    assert proxy.ports == [api.server_port] * 2
 
 
 async def test_a_missing_key_is_named(solve, provider, monkeypatch):

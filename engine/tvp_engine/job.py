@@ -44,6 +44,8 @@ class Job:
             try:
                 return parse(schema, text, context)
             except UserError as error:
+                if error.code != "bad_reply":
+                    raise
                 fault = error.message
                 prompt = replace(prompt, task=f"{prompt.task}\n\nYour last reply was refused. {fault}")
         raise UserError(

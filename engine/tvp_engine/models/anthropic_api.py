@@ -5,12 +5,13 @@ import base64
 import anthropic
 from anthropic.types import ImageBlockParam, TextBlockParam
 
-from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, failure, key_in, no_key
+from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, key_in, no_key
+from tvp_engine.models.rejection import Rejection, Service, fault_in
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
-NOT_A_MESSAGE = "The server's answer is not a message; check ANTHROPIC_BASE_URL and the network."
+SERVICE = Service("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 FAILED_STOPS = {
     "refusal": REFUSED,
     "max_tokens": CUT_SHORT,
@@ -23,9 +24,11 @@ class Anthropic:
     def __init__(self, model: str, settings: Settings) -> None:
         self._model = model or DEFAULT_MODEL
         self._max_tokens = settings.max_reply_tokens
-        self._client = anthropic.Anthropic(api_key=key_in("ANTHROPIC_API_KEY"), timeout=settings.model_timeout_s)
+        self._client = anthropic.Anthropic(
+            api_key=key_in(SERVICE.key_variable), timeout=settings.model_timeout_s, max_retries=0
+        )
         if not (self._client.api_key or self._client.auth_token or self._client.credentials):
-            raise no_key("Anthropic", "ANTHROPIC_API_KEY")
+            raise no_key(SERVICE.name, SERVICE.key_variable)
 
     def complete(self, prompt: Prompt) -> Completion:
         content: list[ImageBlockParam | TextBlockParam] = [
@@ -37,20 +40,25 @@ class Anthropic:
         ]
         content.append({"type": "text", "text": prompt.task})
         try:
-            message = self._client.messages.create(
+            response = self._client.messages.with_raw_response.create(
                 model=self._model,
                 max_tokens=self._max_tokens,
                 system=[{"type": "text", "text": prompt.instructions, "cache_control": {"type": "ephemeral"}}],
                 messages=[{"role": "user", "content": content}],
             )
-        except anthropic.APIError as error:
-            raise failure(
-                "Anthropic", "ANTHROPIC_API_KEY", getattr(error, "status_code", None), error.message
-            ) from None
+            message = response.parse()
+        except anthropic.APIStatusError as error:
+            raise Rejection(SERVICE, error.response) from None
+        except anthropic.APIError:
+            raise SERVICE.unreachable() from None
         except ValueError:
-            raise UserError("provider_error", NOT_A_MESSAGE) from None
+            raise SERVICE.not_a_reply() from None
         if not getattr(message, "usage", None):
-            raise UserError("provider_error", NOT_A_MESSAGE)
+            raise (
+                Rejection(SERVICE, response.http_response)
+                if fault_in(response.http_response)
+                else SERVICE.not_a_reply()
+            )
         if message.stop_reason in FAILED_STOPS:
             raise UserError("provider_error", FAILED_STOPS[message.stop_reason])
         usage = message.usage

@@ -32,19 +32,6 @@ class Provider(Protocol):
         """The reply, or None if it will come later, through `reply`."""
 
 
-def failure(provider: str, key_variable: str, status: int | None, message: object) -> UserError:
-    """A failed request. Messages about a key may quote it, so they are not passed on."""
-    if status in (401, 403):
-        return UserError("provider_error", f"{provider} refused the credentials (HTTP {status}); check {key_variable}.")
-    if status is None:
-        return UserError("provider_error", f"{provider} could not be reached in time; check the network and try again.")
-    for variable in (key_variable, "ANTHROPIC_AUTH_TOKEN"):
-        if key := key_in(variable):
-            message = str(message).replace(key, variable)
-    fix = "try again in a minute" if status == 429 or status >= 500 else "check TVP_MODEL and your account"
-    return UserError("provider_error", f"{provider} answered HTTP {status} ({str(message)[:200].rstrip('.')}); {fix}.")
-
-
 def key_in(variable: str) -> str | None:
     """A key that no header can carry would be quoted by the HTTP library's error."""
     key = os.environ.get(variable, "").strip()
@@ -61,4 +48,4 @@ def no_key(provider: str, key_variable: str) -> UserError:
 
 REFUSED = "The model declined to answer; reword the question, or use another photo."
 CUT_SHORT = "The model's reply was cut short; raise TVP_MAX_REPLY_TOKENS."
-TOO_LONG = "The prompt does not fit in the model's context; give it a larger context, or use another model."
+TOO_LONG = "The prompt and its reply do not fit in the model's context; give it a larger one, or use another model."

@@ -1,6 +1,7 @@
 """What each prompt's reply must hold."""
 
 import json
+import re
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
@@ -128,10 +129,30 @@ SCHEMAS: dict[str, type[Reply]] = {schema.__name__: schema for schema in Reply._
 AnyReply = TypeVar("AnyReply", bound=Reply)
 
 
+THINKING = re.compile(r"\A(?!\s*(\{|```)).*?</think(ing)?>|\A\s*<think(ing)?>.*", re.DOTALL)
+"""Some chat templates open the tag themselves, and a reply that ran out of room never closes it."""
+REFUSAL = re.compile(
+    r"(I.m|I am) sorry\b|I apologi[sz]e\b"
+    r"|.{0,40}\b(I (cannot|can.?t|won.t|will not|must decline)|(I.m|I am) (unable|not able))\b",
+    re.IGNORECASE,
+)
+
+
 def parse(schema: type[AnyReply], text: str, context: dict[str, Any]) -> AnyReply:
-    """Words or a code fence round the JSON are passed over, and a null is the same as leaving a field out."""
+    """Thinking, and words or a code fence round the JSON, are passed over. A null is the same as no field."""
+    if not (text := THINKING.sub("", text, count=1).strip()):
+        raise UserError("bad_reply", "The reply is empty, or only thinking; send what the prompt describes.")
+    quoted = " ".join(text.split())[:160]
+    if "{" not in text and REFUSAL.match(text):
+        raise UserError(
+            "provider_error", f'The model declined to answer ("{quoted}"); reword the question, or use another model.'
+        )
     if schema is Text:
-        return schema.model_validate({"text": text.strip()})
+        return schema.model_validate({"text": text})
+    if "{" not in text:
+        raise UserError(
+            "bad_reply", f'The reply is not a JSON object ("{quoted}"); send the one that the prompt describes.'
+        )
     try:
         data = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{", max(text.find("```json"), 0)), 0))[0]
         return schema.model_validate({k: v for k, v in data.items() if v is not None}, context=context)
