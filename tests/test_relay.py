@@ -1,5 +1,6 @@
 """A reply on the relay must prove that its model saw the picture."""
 
+import io
 import json
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from PIL import Image
 
 import teaching
+from rendered import Eyes
 from teaching import reply_to
+from tvp_engine import TVP, services
 from tvp_engine.models.relay import STRIP_PX, code_of
 
 QUESTION = "How tall is the cabinet?"
@@ -60,3 +63,14 @@ def test_a_request_without_pictures_needs_no_code(engine, image):
 def test_a_request_that_was_parked_with_no_code_needs_none(engine, asked, draft):
     engine.services.store.change("UPDATE jobs SET result = json_remove(result, '$.needs_seen')")
     assert "last word" in engine.call("reply", {"request_id": asked["request_id"], "text": draft()})["prompt"]
+
+
+def test_a_python_function_gets_the_picture_at_its_own_size(monkeypatch, room, image, tmp_path):
+    monkeypatch.setattr(services, "Perception", lambda *_: Eyes(room))
+
+    def model(prompt, pictures):
+        assert "`seen`" not in prompt
+        return json.dumps({"answer_type": "count", "estimate": Image.open(io.BytesIO(pictures[0])).height})
+
+    with TVP(model=model, home=tmp_path) as tvp:
+        assert tvp.solve(image, "How many rows of pixels are there?")["answer"] == 480

@@ -9,6 +9,7 @@ from tvp_engine.attempt import Attempt, answer, run, unanswerable
 from tvp_engine.foresight import catch_up, prepare
 from tvp_engine.objects import things_in
 from tvp_engine.paper import solve_as_published
+from tvp_engine.pointing import ask_for_places
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
 from tvp_engine.recall.picking import pick
@@ -105,25 +106,25 @@ def write(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Dr
     job, photo, arm = subject.job, subject.photo, ARMS[subject.job.settings.arm]
     if job.settings.arm == "direct":
         prompt = render("direct", (jpeg(photo.pixels),), question=question, photo=photo)
-    else:
-        prepare(subject)
-        prompt = render(
-            "write",
-            (jpeg(with_ticks(photo.pixels)),),
-            question=question,
-            examples=examples,
-            learned=job.services.tools.find(question, job.settings.writer_tools if arm.uses_tools else 0),
-            tools=arm.base_tools,
-            photo=photo,
-            candidates=job.settings.candidates,
-            has_reference=subject.known.reference is not None,
-        )
-    return job.ask("write", "writer", prompt, Draft, size=photo.size)
+        return job.ask("write", "writer", prompt, Draft, size=photo.size)
+    prepare(subject)
+    prompt = render(
+        "write",
+        (jpeg(with_ticks(photo.pixels)),),
+        question=question,
+        examples=examples,
+        learned=job.services.tools.find(question, job.settings.writer_tools if arm.uses_tools else 0),
+        tools=arm.base_tools,
+        photo=photo,
+        candidates=job.settings.candidates,
+        has_reference=subject.known.reference is not None,
+    )
+    return ask_for_places(subject, "write", "writer", prompt, Draft, {})
 
 
 def repair(attempt: Attempt) -> Attempt:
     prompt = render("repair", (jpeg(with_ticks(attempt.subject.photo.pixels)),), **attempt.for_prompt())
-    mended = attempt.subject.job.ask("repair", "writer", prompt, Repair, size=attempt.subject.photo.size)
+    mended = ask_for_places(attempt.subject, "repair", "writer", prompt, Repair, attempt.objects)
     return run(replace(attempt, objects=attempt.objects | mended.objects), mended.programs)
 
 
@@ -136,8 +137,12 @@ def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
                     each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
     overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look, enlarge=False)))
     boxes, pixels = [thing.bbox for thing in things if thing.bbox], attempt.subject.photo.pixels
+    if may_correct and any(each.look.pictures for each in attempt.runs):
+        overlays.insert(0, jpeg(with_ticks(pixels)))  # A program's own view is no frame to correct boxes in.
     close = [jpeg(part)] if boxes and (part := enlarged(pixels, boxes)) is not None else []
     shown = (*(overlays[: MOST_PICTURES - len(close)] or [jpeg(with_ticks(pixels))]), *close)
     asked = {"programs": len(attempt.runs), "expected": attempt.expected.model_dump(), "may_correct": may_correct}
     prompt = render("review", shown, may_correct=may_correct, enlarged=bool(close), **attempt.for_prompt())
+    if may_correct:
+        return ask_for_places(attempt.subject, step, "reviewer", prompt, Review, attempt.objects, **asked)
     return attempt.subject.job.ask(step, "reviewer", prompt, Review, size=attempt.subject.photo.size, **asked)

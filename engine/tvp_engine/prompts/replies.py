@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, Validati
 from tvp_engine.answers import AnswerType, Expected, Value
 from tvp_engine.api import Program
 from tvp_engine.objects import things_in
+from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
 from tvp_gpu_tools.arguments import Frame
 from tvp_gpu_tools.declare import describe
 from tvp_gpu_tools.errors import UserError
@@ -18,15 +19,39 @@ class Reply(BaseModel, frozen=True, allow_inf_nan=False):
     """Validated in the context that the step gives: the picture's size, the number of programs and so on."""
 
 
+def _scale(info: ValidationInfo) -> Scale:
+    """Of the coordinates in a reply, whose `mark` comes before them."""
+    asked = info.context or {}
+    if mark := info.data.get("mark"):
+        return scale_of(mark, asked["size"], asked.get("shown_size", asked["size"]))
+    if asked.get("needs_mark"):
+        raise ValueError(f"its places may be on a 0-1000 grid; {ASK_FOR_MARK}")
+    return PIXELS
+
+
+def _holds_no_grid_places(program: str, info: ValidationInfo) -> str:
+    if re.search(r"[\[(]\s*\d[\d.]*\s*,\s*\d\d", program) and _scale(info) != PIXELS:
+        raise ValueError("a program must hold no coordinates; put them in objects")
+    return program
+
+
 def _in_the_picture(objects: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-    width, height = (info.context or {})["size"]
+    asked = info.context or {}
+    width, height = asked["size"]
+    if places_in(objects) and (scale := _scale(info)) != PIXELS:
+        # A place that was copied from the prompt is in pixels already.
+        objects = with_places(objects, lambda at: at if at in asked.get("quoted", []) else scale.in_pixels(at))
     try:
         things_in(objects, Frame((width, height), (width, height)))
     except UserError as error:
-        raise ValueError(error.message.removesuffix(".").partition(", or name your picture")[0]) from None
+        fault, is_outside, _ = error.message.removesuffix(".").partition(", or name your picture")
+        lacks_mark = is_outside and not info.data.get("mark")
+        raise ValueError(f"{fault}, or if they are on a 0-1000 grid {ASK_FOR_MARK}" if lacks_mark else fault) from None
     return objects
 
 
+Mark = Annotated[list[float], Field(min_length=4, max_length=4)]
+ProgramOnObjects = Annotated[Program, AfterValidator(_holds_no_grid_places)]
 Objects = Annotated[dict[str, Any], AfterValidator(_in_the_picture)]
 
 
@@ -37,8 +62,9 @@ class Text(Reply, frozen=True):
 class Draft(Reply, Expected, frozen=True):
     answer_type: AnswerType = "text"
     estimate: Value | bool | None = None
+    mark: Mark | None = None
     objects: Objects = {}
-    programs: list[Program] = []
+    programs: list[ProgramOnObjects] = []
     reason: str = ""
     unanswerable: str | None = None
 
@@ -68,8 +94,9 @@ class Guesses(Reply, frozen=True):
 
 
 class Repair(Reply, frozen=True):
+    mark: Mark | None = None
     objects: Objects = {}
-    programs: list[Program] = Field(min_length=1)
+    programs: list[ProgramOnObjects] = Field(min_length=1)
 
 
 class Review(Reply, frozen=True):
@@ -77,8 +104,9 @@ class Review(Reply, frozen=True):
     answer: Value | bool | None = None
     rests_on: Literal["measurement", "eye", "both"] = "both"
     reason: str = ""
+    mark: Mark | None = None
     objects: Objects = {}
-    program: Program | None = None
+    program: ProgramOnObjects | None = None
     unanswerable: str | None = None
 
     @property
