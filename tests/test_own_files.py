@@ -138,6 +138,13 @@ def test_a_depth_file_from_a_url_lasts_as_long_as_its_pin(engine, room, image, a
     assert list(received.iterdir()) == []
 
 
+def test_a_pin_whose_file_is_gone_says_how_to_clear_it(engine, image):
+    loc(engine, image, known={"depth_file": data_url(Path(image).with_suffix(".npy")), "pin": True})
+    next((engine.services.settings.home / "received").iterdir()).unlink()
+    assert '{"pin": true}' in loc(engine, image)["summary"]
+    assert [loc(engine, image, **more)["status"] for more in ({"known": {"pin": True}}, {})] == ["done", "done"]
+
+
 def test_an_example_keeps_its_depth_file_and_shows_no_path(engine, image, tmp_path, draft, review, a_week_passes):
     known = {"depth_file": data_url(Path(image).with_suffix(".npy"))}
     asked = engine.call("solve_spatial", {"image": image, "question": "How tall is the cabinet?", "known": known})

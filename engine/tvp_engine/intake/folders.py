@@ -41,6 +41,12 @@ class Folders:
         for path in (*paths, *(self.inbox / path for path in paths if not path.is_absolute())):
             if self._allows(path) and (found := real_file(path)) and self._allows(found):
                 return found
+        if Path(text).parent in (self.received, self.received.resolve()):
+            raise UserError(
+                "not_found",
+                f"The copy of {what} that came as a URL is gone; give the URL again, "
+                'or if it was pinned clear the pin with known={"pin": true}.',
+            )
         if CLOUD_SANDBOX.match(unwrapped(text)):
             raise UserError(
                 "not_found",
