@@ -25,10 +25,6 @@ from tvp_gpu_tools.sketch import Sketch
 from tvp_gpu_tools.typical import typical
 from tvp_gpu_tools.worker_process import cached_only
 
-AMBIGUOUS_SHARE = 0.55
-"""A second match with this share of the best one's score is a rival. A weaker one only widens the intervals."""
-DETECTOR_SIGMA = 0.06
-"""A box that nobody has checked may hold a little more or less than the object."""
 VAGUEST_REFERENCE = 0.2
 
 Vqa = Callable[[str, Pixels], str]
@@ -162,7 +158,7 @@ class Look:
             boxes = boxes.where(swapped, self.scene.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
         if not thing.bbox:
             errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
-            boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(DETECTOR_SIGMA * errors))
+            boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(self.scene.detector.unchecked_box_sigma * errors))
         return Located(candidates[0], fit, self.scene.doubt.stretch(boxes, fit.assumed))
 
     def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:
@@ -173,7 +169,7 @@ class Look:
         if not found:
             raise UserError("not_found", f"No '{thing.label}' was found; try a plainer name, or give its bbox.")
         scores = np.array([each.score for each in found])
-        if (scores >= AMBIGUOUS_SHARE * scores[0]).sum() > 1:
+        if (scores >= self.scene.detector.ambiguous_share * scores[0]).sum() > 1:
             candidates = [{"bbox": self.frame.outward(each.box_xyxy), "score": round(each.score, 2)} for each in found]
             for number, each in enumerate(found, 1):
                 self.sketch.outline(each.box_xyxy, f"{thing.label} {number}")
