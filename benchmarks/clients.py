@@ -129,7 +129,7 @@ def gets_picture(program, client, transport):
         words, more = client(model.url, url, variables)
         quietly = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 120}
         ran = subprocess.run([program, *words], env=environment | more, cwd=folder, **quietly)
-        if not (stored := next((folder / "data").rglob("r*-1.jpg"), None)):
+        if not (stored := next((folder / "data" / "pictures").glob("r*-1.jpg"), None)):
             sys.exit(f"{program.name} made no request:\n{ran.stdout}\n{ran.stderr}")
         same = any(np.array_equal(picture, Image.open(stored)) for picture in model.pictures())
         return same and stored.stem.removesuffix("-1") in json.dumps(model.heard[-1])
