@@ -109,6 +109,7 @@ def attempt(name):
 
 
 if __name__ == "__main__":
+    pillow_heif.register_heif_opener()
     if sys.argv[1:]:
         sys.exit(attempt(sys.argv[1]))
     script, names = Path(__file__).resolve(), [*REFUSED, *STOPPED, *OPENED]

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from rendered import Eyes
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, learn, proposal, question, teach
-from tvp_engine import corrections, course, exchange
+from tvp_engine import course, exchange, forgetting
 from tvp_engine.engine import Engine
 from tvp_engine.learned.definition import define
 from tvp_engine.learner import learn_in_background
@@ -165,7 +165,7 @@ def test_an_imported_tool_is_checked_and_replayed(engine, image, other, tmp_path
 
 def test_forget_leaves_no_photo_picture_example_or_call(engine, image, room):
     learn(engine, image)
-    assert corrections.forget(engine.services, room.photo.digest) == 4
+    assert forgetting.forget(engine.services, room.photo.digest) == 4
     assert engine.services.store.rows("SELECT id FROM calls UNION SELECT id FROM jobs") == []
     assert [
         path for folder in ("photos", "pictures") for path in Path(engine.services.settings.home, folder).iterdir()

@@ -14,7 +14,7 @@ import pytest
 
 from rendered import Eyes
 from teaching import PROGRAM, play
-from tvp_engine import corrections
+from tvp_engine import corrections, exchange
 from tvp_engine.learned.verify import replay
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
@@ -68,3 +68,11 @@ def test_its_pin_holds_and_its_jobs_carry_on(released):
     assert engine.call("get_result", {"job_id": first["id"]}) == json.loads(first["result"])
     (request,) = engine.requests()
     assert play(engine, request, {"answer_type": "number", "estimate": 1.4})["answer"] == 1.4
+
+
+def test_its_export_imports_whole(engine, image):
+    report = exchange.import_(engine.services, RELEASED.parent / "0.2.0" / "export.json")
+    assert report == {"tools": ["height_ratio", "width_ratio", "side_ratio"], "examples": 8, "refused": []}
+    assert engine.call("side_ratio", {"image": image, "a": "cabinet", "b": "desk"})["answer"] == pytest.approx(
+        1.47, 0.1
+    )

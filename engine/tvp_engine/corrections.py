@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from tvp_engine.answers import AS_GOOD, Value, same
-from tvp_engine.forgetting import forget as forget
 from tvp_engine.learned.definition import Rejected, calls_in
 from tvp_engine.learned.verify import replay
 from tvp_engine.results import Done

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tvp_engine.text import decoded
 from tvp_gpu_tools.errors import UserError
 
 DAILY_LEARNING_CALLS = 60
@@ -22,6 +23,6 @@ def given_settings(names: list[str], flags: dict[str, Any]) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(file.read_text("utf-8-sig")) | given
+        return tomllib.loads(decoded(file.read_bytes(), str(file))) | given
     except (ValueError, OSError) as error:
         raise UserError("bad_input", f"{file} cannot be read as TOML ({error}); correct it.") from None

@@ -9,6 +9,7 @@ import hashlib
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 
 from tvp_gpu_tools.files import checksum, partials, write_whole
@@ -43,6 +44,12 @@ class Ledger:
             raise FileExistsError(errno.EEXIST, "a file that tvp-mcp did not write is in the way", str(path))
         self.enter(path, new)  # First, so that a kill leaves no file without its entry.
         write_whole(path, content, self._mode)
+
+    def write_beside(self, path: Path, content: bytes) -> Path:
+        """Under that name, or with a number after it if the user has a file of that name."""
+        numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+        self.write(free := next(each for each in chain([path], numbered) if not self.is_users(each)), content)
+        return free
 
     def enter(self, path: Path, its_checksum: str) -> None:
         with (self._entry_folder(path.parent) / path.name).open("a", encoding="ascii") as entry:

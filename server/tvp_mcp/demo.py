@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -41,15 +40,7 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
                     return result
                 answers.append({"question": question, **result})
         picture = terminal.save_picture(answers[0]["pictures"][0], str(Path(folder, "demo.png")))
-        picture = _kept(settings.home, Path(picture).read_bytes())
+        picture = str(Ledger(settings.home).write_beside(settings.home / "demo.png", Path(picture).read_bytes()))
     lines = [f"{each['question']}\n  {each['summary']}\n" for each in answers]
     answers = [{name: value for name, value in each.items() if name not in ("pictures", "job_id")} for each in answers]
     return {"status": "done", "summary": "\n".join([*lines, NEXT]), "answers": answers, "pictures": [picture]}
-
-
-def _kept(home: Path, png: bytes) -> str:
-    """As demo.png, unless the user has a file of that name."""
-    ledger = Ledger(home)
-    paths = (home / (f"demo-{number}.png" if number > 1 else "demo.png") for number in count(1))
-    ledger.write(path := next(path for path in paths if not ledger.is_users(path)), png)
-    return str(path)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tvp_engine import corrections, exchange
+from tvp_engine import corrections, exchange, forgetting
 from tvp_engine.intake.folders import Folders
 from tvp_engine.records import example_record, tool_record
 from tvp_engine.services import Services
@@ -55,7 +55,9 @@ def _forget(services: Services, options: Namespace) -> dict[str, Any]:
         if by_example
         else services.studio.photo(str(Folders(services.settings).file(options.photo, "a photo"))).digest
     )
-    return {"summary": f"Forgot the photo and its {corrections.forget(services, digest)} examples."}
+    lines = [f"Forgot the photo and its {forgetting.forget(services, digest)} examples."]
+    lines += [f"You saved {path} yourself, so it is left to you." for path in forgetting.copies_left(services, digest)]
+    return {"summary": "\n".join(lines)}
 
 
 def _export(services: Services, options: Namespace) -> dict[str, Any]:

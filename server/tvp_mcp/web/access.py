@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.files import write_whole
 
 TICKET_S = 600
 
@@ -43,7 +44,7 @@ def load_token(home: Path) -> tuple[str, str]:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(home / "locks" / "token"):
                 if not file.exists() or not file.stat().st_size:
-                    write_private(file, secrets.token_urlsafe(32))
+                    write_whole(file, secrets.token_urlsafe(32).encode(), 0o600)
                 file.chmod(0o600)
                 token = file.read_text("utf-8-sig", "replace").strip()
         except OSError as error:
@@ -54,11 +55,6 @@ def load_token(home: Path) -> tuple[str, str]:
             f"The token in {source} is unfit; give 16 to 512 ASCII characters with no spaces, or remove it.",
         )
     return token, source
-
-
-def write_private(file: Path, text: str) -> None:
-    file.touch(mode=0o600)
-    file.write_text(text, "utf-8")
 
 
 def _same(given: str, wanted: str) -> bool:

@@ -19,7 +19,8 @@ from starlette.types import ASGIApp
 
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.errors import UserError
-from tvp_mcp.web.access import TICKET_S, Access, load_token, write_private
+from tvp_gpu_tools.ledger import Ledger
+from tvp_mcp.web.access import TICKET_S, Access, load_token
 from tvp_mcp.web.app import create_app
 
 if TYPE_CHECKING:
@@ -85,5 +86,6 @@ def _is_news(record: logging.LogRecord) -> bool:
 def _open_in_browser(link: str, home: Path) -> None:
     """By way of a private file, since every user of a computer can read a browser's command line."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_private(file := home / "open.html", f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">')
+    page = f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">'
+    file = Ledger(home).write_beside(home / "open.html", page.encode())
     threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()
