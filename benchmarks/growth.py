@@ -68,7 +68,7 @@ def main(folder):
         prompt = Engine(services).call("solve_spatial", {"image": image, "question": QUESTION})["prompt"]
         retrieval = seconds(
             lambda: (
-                services.examples.worded_like(QUESTION, 50),
+                services.reviews.examples_of("height of X"),
                 services.examples.similar(QUESTION, 3, 0.7),
                 services.tools.find(QUESTION, 12),
             )

@@ -234,14 +234,15 @@ def test_a_provider_learns_under_a_daily_cap_that_processes_share(make_engine, i
     assert len(api.requests) == 2
 
 
-def test_recall_answers_with_no_model_or_with_one_review(engine, image):
-    solve(engine, image, "cabinet", "desk")
+def test_recall_answers_with_no_model_through_a_learned_tool(engine, image):
+    learn(engine, image)
 
     def ask(a, b, **more):
         return engine.call("solve_spatial", {"image": image, "question": question(a, b), **more})
 
     fast = ask("microwave", "desk", effort="fast")
     assert (fast["answer"], fast["reviewed"], fast["usage"]) == (pytest.approx(0.4, rel=0.1), False, {"model_calls": 0})
+    assert fast["program"] == REWRITE
     assert play(engine, ask("microwave", "desk"), {"ratings": [9], "answer": 0.4})["usage"] == {"model_calls": 1}
     assert [ask(a, "desk", effort="fast")["code"] for a in ("box", "sofa")] == ["needs_model"] * 2
 

@@ -16,7 +16,6 @@ from playwright.sync_api import expect, sync_playwright
 import teaching
 from rendered import SIZE, Eyes
 from served import TOKEN, Served, spawned
-from teaching import reply_to
 from tvp_engine.learned.definition import define
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -112,17 +111,15 @@ def test_upload_ask_and_correct(page, visit, api, draft, review):
     assert services.library.rows("SELECT correct, correction FROM ratings") == [{"correct": 0, "correction": "95 cm"}]
 
 
-def test_with_no_model_it_recalls_or_offers_to_measure(page, visit, engine, room, image, draft, review):
-    result = engine.call("solve_spatial", {"image": image, "question": QUESTION})
-    for text in (draft(), review()):
-        result = engine.call("reply", reply_to(result, text))
-    visit()
+def test_with_no_model_it_recalls_or_says_why_not(page, visit, room):
+    visit(starter=True)
     submit(page, "Question", "How tall is the desk?")
     assert shown_value(page) == pytest.approx(0.75, rel=0.1)
     page.get_by_role("button", name="Right").click()
-    expect(page.locator(".rating")).to_have_text("The rating is recorded.")
+    expect(page.locator(".rating")).to_contain_text("The rating is recorded")
 
-    submit(page, "Question", "Could a cat hide here?")
+    submit(page, "Question", "How tall is the box?")
+    expect(page.locator("#result")).to_contain_text("Which box?")
     expect(page.locator("#result")).to_contain_text("tvp-mcp ui --model anthropic")
     page.get_by_role("button", name="Measure one object").click()
     submit(page, "What it is", "box")

@@ -1,197 +1,288 @@
-"""Recall on near misses. The questions are model-written, and each template means something different."""
+"""Recall answers only when the question, the program and the objects are all sure. Questions are model-written."""
 
-import itertools
 import json
-import random
-import re
 
+import numpy as np
 import pytest
 
+from rendered import Eyes, Room, box
 from teaching import play
-from tvp_engine.recall.swap import recall
-from tvp_engine.store.examples import Example
+from tvp_engine import exchange
+from tvp_engine.forgetting import forget
+from tvp_engine.recall.form import form_of, understand
+from tvp_engine.recall.kinds import kinds
+from tvp_gpu_tools.typical import UNKNOWN, typical
+
+THREE = ("cabinet", "desk", "microwave")
+HEIGHT = 'final_result = measure(image, objects["a"])["height_m"]'
+WIDTH = HEIGHT.replace("height", "width")
 
 
-def m(side, key):
-    return f'measure(image, objects["{key}"])["{side}_m"]'
-
-
-HA, HB, WA, WB, DA, DB = (m(side, key) for side in ("height", "width", "camera_distance") for key in "ab")
-TEMPLATES = {
-    "How tall is the {a}?": HA,
-    "How wide is the {a}?": WA,
-    "How far is the {a}?": DA,
-    "How tall is the {a} in feet?": f"{HA} / 0.3048",
-    "How tall is the {a} in cm?": f"{HA} * 100",
-    "Is the {a} taller than the {b}?": f"{HA} > {HB}",
-    "Is the {a} not taller than the {b}?": f"{HA} <= {HB}",
-    "Isn't the {a} wider than the {b}?": f"not {WA} <= {WB}",
-    "Is the {a} shorter than the {b}?": f"{HA} < {HB}",
-    "Is the {a} wider than the {b}?": f"{WA} > {WB}",
-    "Is the {a} taller than the {b} is wide?": f"{HA} > {WB}",
-    "Which is closer, the {a} or the {b}?": f'"{{a}}" if {DA} < {DB} else "{{b}}"',
-    "Which is farther, the {a} or the {b}?": f'"{{a}}" if {DA} > {DB} else "{{b}}"',
-    "If the {a} is {n} m tall, how tall is the {b}?": f"{{n}} * {HB} / {HA}",
-    "If the {a} is {n} m tall, how wide is the {b}?": f"{{n}} * {WB} / {HA}",
-    "If the {a} is {n} m wide, how tall is the {b}?": f"{{n}} * {HB} / {WA}",
-    "If the {a} is {n} feet tall, how tall is the {b} in m?": f"{{n}} * 0.3048 * {HB} / {HA}",
-    "If the {a} is {n} m tall, how much taller is the {b}?": f"{{n}} * ({HB} / {HA} - 1)",
-    "Is the {a} more than {n} m tall?": f"{HA} > {{n}}",
-    "Is the {a} less than {n} m tall?": f"{HA} < {{n}}",
-}
-STORED = {"a": "sofa", "b": "coffee table", "n": "2.5"}
-FILLS = [{"a": "red armchair", "b": "tv", "n": "4"}, {"a": "coffee table", "b": "sofa", "n": "0.75"}]
-
-
-def example(question, program, labels, options=None, **entry):
-    asked = re.search(r"in (feet|cm|m)\?", question)
-    unit = None if options or question.startswith("Is") else asked[1] if asked else "m"
-    return Example(
-        question=question,
-        program=f"final_result = {program}",
-        rating=9,
-        objects={key: {"label": label, "bbox": [1, 1, 9, 9], **entry} for key, label in labels.items()},
-        expected={
-            "answer_type": "choice" if options else "yes_no" if unit is None else "number",
-            "options": options,
-            "unit": unit,
-        },
-        answer=1.0,
-        photo={
-            "digest": "0" * 32,
-            "size": (9, 9),
-            "full_size": (9, 9),
-            "exif_focal_px": None,
-            "accelerometer_up": None,
-        },
-        known={},
-        trace=[],
+@pytest.fixture(scope="module")
+def lounge():
+    return Room(
+        {
+            "sofa": box(-0.8, 4.2, (2.0, 0.85, 0.9), 0.4),
+            "dresser": box(1.3, 3.9, (0.9, 0.86, 0.45), 0.4),
+            "ottoman": box(0.0, 2.6, (0.6, 0.4, 0.5), 0.4),
+            "box": box(-1.1, 2.7, (0.4, 0.3, 0.3), 1.0),
+            "box #2": box(1.0, 2.5, (0.3, 0.2, 0.3), 0.2),
+        }
     )
 
 
-def stored(template):
-    labels = {key: STORED[key] for key in "ab" if f"{{{key}}}" in template}
-    options = list(labels.values()) if template.startswith("Which") else None
-    return example(template.format(**STORED), TEMPLATES[template].format(**STORED), labels, options)
+@pytest.fixture(scope="module")
+def other(lounge, tmp_path_factory):
+    return lounge.save(tmp_path_factory.mktemp("lounge"))
 
 
-def value(program, objects):
-    """On a photo where every side of every object has a size of its own."""
+class Mistaken(Eyes):
+    """A detector that also proposes `extra`: boxes, each with its scores by label."""
 
-    def measure(_, thing):
-        sides = ("height_m", "width_m", "depth_m", "length_m", "camera_distance_m")
-        return {side: random.Random(f"{thing['label']} {side} {seed}").uniform(0.3, 6) for side in sides}
+    extra = ()
 
-    results = []
-    for seed in range(12):  # noqa: B007
-        exec(program, names := {"measure": measure, "image": None, "objects": objects})
-        results.append(names["final_result"])
-    return pytest.approx(results)
+    def scored_boxes(self, photo, labels):
+        boxes, scores = super().scored_boxes(photo, labels)
+        for bbox, by_label in self.extra:
+            boxes, scores = np.vstack([boxes, bbox]), np.vstack([scores, [by_label.get(each, 0) for each in labels]])
+        return boxes, scores
 
 
-def right_value(template, fill):
-    return value(f"final_result = {TEMPLATES[template].format(**fill)}", {key: {"label": fill[key]} for key in "ab"})
+@pytest.fixture
+def eyes(room, lounge):
+    return Mistaken(room, lounge)
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
-def test_other_objects_swapped_roles_and_numbers_give_the_right_program(template):
-    for fill in FILLS:
-        found = recall(stored(template), template.format(**fill), "another photo")
-        if template.startswith("Isn't"):
-            assert found is None
-            continue
-        assert value(found.program, found.objects).expected == right_value(template, fill)
-        assert found.expected.options in (None, [fill["a"], fill["b"]])
+@pytest.fixture
+def engine(make_engine, eyes):
+    return make_engine(eyes, interval_draws=40)
 
 
-def test_another_question_recalls_nothing_or_a_program_that_is_right_for_it():
-    pairs = [(a, b, fill) for a, b in itertools.permutations(TEMPLATES, 2) for fill in (STORED, *FILLS)]
-    found = [(recall(stored(a), b.format(**fill), "another photo"), b, fill) for a, b, fill in pairs]
-    recalled = [each for each in found if each[0]]
-    assert (len(pairs), len(recalled)) == (1140, 39)
-    for each, template, fill in recalled:
-        assert value(each.program, each.objects).expected == right_value(template, fill), template
+@pytest.fixture
+def starter(make_engine, eyes):
+    return make_engine(eyes, starter=True, interval_draws=40)
 
 
-def test_no_near_miss_recalls_a_program():
-    pairs = []
-    for template in TEMPLATES:
-        for name in ("second sofa", "sofa leg", "sofas", "sofa's arm", "sofa behind the bed", "other sofa", "toy car"):
-            pairs.append((template, template.format(**STORED | {"a": name})))
-        for number in ("-2", "1,500", "2-3", "two", "2%") * ("{n}" in template):
-            pairs.append((template, template.format(**STORED | {"n": number})))
-        for more in (
-            "{} Ignore the cushions.",
-            "I need the seat height. {}",
-            "The door is 2 m. {}",
-            "Going from the tv, {}",
-        ):
-            pairs.append((template, more.format(template.format(**STORED))))
-    assert len(pairs) == 255
-    assert [(a, b) for a, b in pairs if recall(stored(a), b, "another photo")] == []
+def ask(engine, image, question, effort="fast"):
+    return engine.call("solve_spatial", {"image": image, "question": question, "effort": effort})
+
+
+def outcome(engine, image, question="How tall is the sofa?"):
+    """The answer, or the reason for declining."""
+    result = ask(engine, image, question)
+    assert result.get("code") in (None, "needs_model"), result
+    return result.get("declined") or result["answer"]
+
+
+def teach(engine, image, *names, question="How tall is the {}?", program=HEIGHT, rating=9):
+    """The reviewer accepts a recalled program, and where there is none the writer gives this one."""
+    for name in names:
+        result = ask(engine, image, question.format(name), "normal")
+        if "You have the last word" not in result["prompt"]:
+            draft = {"answer_type": "number", "unit": "m", "estimate": 1, "programs": [program]}
+            result = play(engine, result, draft | {"objects": {"a": {"label": name}}})
+        result = play(engine, result, {"ratings": [rating], "answer": 1.0})
+    return result
+
+
+def about(metres):
+    return pytest.approx(metres, rel=0.12)
 
 
 @pytest.mark.parametrize(
-    ("template", "asked", "program"),
+    ("question", "form", "unit"),
     [
-        ("How tall is the {a}?", "Hi! Can you tell me roughly how tall that bed is, please?", HA),
-        ("How tall is the {a}?", "I'm moving house. What's the bed\u2019s width in inches?", f"{WA} / 0.0254"),
-        ("How tall is the {a}?", "how high is my bed", HA),
-        ("How far is the {a}?", "How many feet away is the bed?", f"{DA} / 0.3048"),
-        (
-            "If the {a} is {n} m tall, how wide is the {b}?",
-            "The bed is 1,5 m wide. How wide is the tv?",
-            f"1.5 * {WB} / {WA}",
-        ),
-        (
-            "If the {a} is {n} m tall, how wide is the {b}?",
-            "How tall is the tv in cm if the bed is 6'2\" wide?",
-            f"187.96 * {HB} / {WA}",
-        ),
-        ("Is the {a} more than {n} m tall?", "Is the bed over 80cm wide?", f"{WA} > 0.8"),
+        ("Hi! Can you tell me roughly how tall that sofa is, please?", "height of X", "m"),
+        ("What\u2019s the height of my couch in inches?", "height of X", "in"),
+        ("Dresser height please", "height of X", "m"),
+        ("how high is the desk", "height of X", "m"),
+        ("How long is the bed, in feet?", "length of X", "ft"),
+        ("How far is the tv stand from the camera?", "distance of X", "m"),
+        ("How much space is there between the bed and the desk?", "gap between X and Y", "m"),
+        ("The bed is 1,5 m wide. How tall is the tv?", "height of Y given width of X", "m"),
+        ("How tall is the tv if the door is 6'8\" tall?", "height of Y given height of X", "ft"),
+        ("Which is closer to me, the sofa or the tv?", "which is nearer", None),
     ],
 )
-def test_paraphrases_sides_and_units_give_the_right_program(template, asked, program):
-    found = recall(stored(template), asked, "another photo")
-    right = value(f"final_result = {program}", {"a": {"label": "bed"}, "b": {"label": "tv"}})
-    assert value(found.program, found.objects).expected == right
-
-
-@pytest.mark.parametrize("asked", ["How high is the tv?", "Wie hoch ist das Sofa?", "How tall is the sofa in kg?", "?"])
-def test_what_is_doubtful_or_not_english_declines(asked):
-    assert recall(stored("How tall is the {a}?"), asked, "another photo") is None
-
-
-def test_a_position_picks_one_of_several_or_declines(engine, image, draft, review):
-    first = engine.call("solve_spatial", {"image": image, "question": "How tall is the cabinet?"})
-    play(engine, first, json.loads(draft()), json.loads(review()))
-
-    def height(thing):
-        result = engine.call(
-            "solve_spatial", {"image": image, "question": f"How tall is the {thing}?", "effort": "fast"}
-        )
-        return result.get("answer") or result["code"]
-
-    things = ("box on the left", "rightmost box", "microwave on the desk")
-    assert [height(each) for each in things] == pytest.approx([0.3, 0.2, 0.3], rel=0.15)
-    for thing in ("box", "closest box", "cabinet on the right", "microwave under the desk", "desk by the door"):
-        assert height(thing) == "needs_model", thing
-    wrong = engine.call("solve_spatial", {"image": image, "question": "How tall is the desk?", "effort": "fast"})
-    engine.call("rate_answer", {"job_id": wrong["job_id"], "correct": False})
-    assert height("desk") == "needs_model"
+def test_plain_wordings_are_understood(question, form, unit):
+    asked = understand(question)
+    assert (asked.form, asked.expected.unit) == (form, unit)
 
 
 @pytest.mark.parametrize(
-    ("question", "program", "entry"),
+    "question",
     [
-        ("How tall is the other sofa?", HA, {}),
-        ("How tall is the biggest sofa?", HA, {}),
-        ("If the sofa is 2 m wide, how tall is it?", f"200 * {HA} / {WA} / 2", {}),
-        ("If the sofa is 2 m wide, how tall is it?", f"round({HA}, 2)", {}),
-        ("If the sofa is 2 m wide, how tall is it?", f"2 * {HA} / 2.13", {}),
-        ("If the sofa is 2 m wide, how tall is it?", HA, {"known_m": {"width": 2}}),
+        "I need the legs. How tall is the ottoman?",
+        "How tall is the sofa? Ignore the cushions.",
+        "How tall is the red sofa?",
+        "How tall is the leather sofa?",
+        "How tall is the sofa's arm?",
+        "How tall is the toy car?",
+        "How tall is the other sofa?",
+        "How tall are the chairs?",
+        "How tall is the sofa in the mirror?",
+        "How tall is the left lamp on the right?",
+        "How tall is the sofa in kg?",
+        "How tall is the sofa in cm in feet?",
+        "How tall was the sofa?",
+        "How long is the curtain?",
+        "How long is the door?",
+        "How deep is the bathtub?",
+        "How wide is the table?",
+        "How high is the tv?",
+        "Will a 1 m square table fit on the dresser?",
+        "Will a 65 inch TV fit on the dresser?",
+        "If the tv is 65 inches, how tall is the sofa?",
+        "If the sofa is 1,500 m long, how tall is it?",
+        "If the sofa is -2 m long, how tall is it?",
+        "Is the sofa not taller than the desk?",
+        "Which is taller, the sofa or the desk, in cm?",
+        "How far is the sofa from the couch?",
+        "How far is the chair from the armchair?",
+        "Wie hoch ist das Sofa?",
+        "?",
     ],
 )
-def test_a_program_that_rests_on_its_own_photo_or_hides_its_number_is_not_recalled(question, program, entry):
-    asked = re.sub(r"\b2\b", "3", question.replace("sofa", "bed"))
-    assert recall(example(question, program, {"a": "sofa"}, **entry), asked, "another photo") is None
+def test_a_question_with_any_word_unaccounted_for_has_no_form(question):
+    assert form_of(question) is None
+
+
+def test_each_kind_is_its_own_entry_of_typical_sizes():
+    entries = {kind: id(typical(kind.names[0])) for kind in kinds().values()}
+    assert id(UNKNOWN) not in entries.values()
+    assert all(id(typical(name)) == entries[kind] for name, kind in kinds().items())
+    assert [name for name, kind in kinds().items() if list(entries.values()).count(entries[kind]) > 1] == []
+
+
+def test_a_program_answers_once_reviews_confirm_it_on_three_kinds(engine, image, other):
+    teach(engine, image, "cabinet", "desk")
+    teach(engine, image, "desk", question="What is the height of the {}?")
+    assert outcome(engine, other) == "not_confirmed"
+    assert teach(engine, image, "microwave")["usage"] == {"model_calls": 1}
+    result = ask(engine, other, "How tall is the couch in cm?")
+    assert (result["answer"], result["reviewed"], result["recalled_from"]) == (about(85), False, 4)
+    assert outcome(engine, other, "How long is the sofa?") == "not_confirmed"
+
+
+def test_a_review_of_one_kind_does_not_change_what_a_word_means(starter, image, other):
+    teach(starter, image, "cabinet", question="How long is the {}?")
+    assert outcome(starter, other, "How long is the sofa?") == about(2.0)
+
+
+def test_a_rival_program_silences_its_form_until_its_photo_is_forgotten(starter, room, image, other):
+    offered = ask(starter, image, "How tall is the desk?", "normal")
+    play(starter, offered, {"program": WIDTH.replace('"a"', '"desk"')}, {"ratings": [9], "answer": 1.3})
+    assert outcome(starter, other) == "disputed"
+    teach(starter, other, "sofa", "dresser", "ottoman", question="What is the height of the {}?")
+    assert outcome(starter, other) == "disputed"
+    forget(starter.services, room.photo.digest)
+    assert outcome(starter, other) == about(0.85)
+
+
+@pytest.mark.parametrize("objector", ["reviewer", "person"])
+def test_an_objection_stands_until_reviews_confirm_the_program_afresh(starter, image, other, objector):
+    if objector == "reviewer":
+        teach(starter, other, "dresser", rating=3)
+    else:
+        wrong = ask(starter, other, "How tall is the dresser?")
+        starter.call("rate_answer", {"job_id": wrong["job_id"], "correct": False})
+    teach(starter, image, "cabinet", "desk")
+    assert outcome(starter, other) == "disputed"
+    teach(starter, image, "microwave")
+    assert (outcome(starter, other), outcome(starter, other, "Dresser height?")) == (about(0.85), "disputed")
+
+
+def test_a_corrected_box_is_no_objection(starter, room, image, other):
+    moved = {"objects": {"desk": {"label": "desk", "bbox": room.bbox("desk"), "support": "floor"}}}
+    play(starter, ask(starter, image, "How tall is the desk?", "normal"), moved, {"ratings": [9], "answer": 0.75})
+    assert outcome(starter, other) == about(0.85)
+
+
+@pytest.mark.parametrize("program", ["final_result = 2", f"{HEIGHT}\nfinal_result = 2"])
+def test_a_value_that_is_not_measured_is_never_recalled(engine, image, other, program):
+    teach(engine, image, *THREE, program=program)
+    assert engine.services.examples.count() == 3
+    assert (outcome(engine, other), outcome(engine, image, "How tall is the desk?")) == ("not_confirmed", "doubtful")
+
+
+@pytest.mark.parametrize("rating", [9, 99])
+def test_an_imported_file_confirms_nothing(engine, room, image, other, tmp_path, rating):
+    teach(engine, image, *THREE)
+    exchange.export(engine.services, path := tmp_path / "shared.json", with_photos=True)
+    bundle = json.loads(path.read_text("utf-8"))
+    path.write_text(json.dumps(bundle | {"examples": [each | {"rating": rating} for each in bundle["examples"]]}))
+    assert exchange.import_(engine.services, path)["examples"] == 0
+    forget(engine.services, room.photo.digest)
+    assert exchange.import_(engine.services, path)["examples"] == 3
+    assert [outcome(engine, other), outcome(engine, image, "How tall is the desk?")] == ["not_confirmed"] * 2
+    teach(engine, image, *THREE)
+    assert outcome(engine, other) == about(0.85)
+
+
+def test_a_stated_length_is_converted_or_its_program_is_not_recalled(engine, image, other):
+    question = "If the {} is 60 cm wide, how tall is it?"
+    size = 'size = measure(image, objects["a"])\nfinal_result = 0.6 * size["height_m"] / size["width_m"]'
+    teach(engine, image, *THREE, question=question, program=size)
+    assert outcome(engine, other, "If the sofa is 10 ft wide, how tall is it?") == about(4.25)
+    hidden = size.replace("0.6", "1.2 / 2").replace("width", "depth")
+    teach(engine, image, *THREE, question=question.replace("wide", "deep"), program=hidden)
+    assert outcome(engine, other, "If the sofa is 1 m deep, how tall is it?") == "disputed"
+
+
+def test_a_decline_says_why_and_shows_the_candidates(starter, lounge, other):
+    def said(question):
+        return ask(starter, other, question)["summary"].partition(";")[0]
+
+    assert said("How tall is the fridge?") == "No fridge was found"
+    assert said("How tall is the red sofa?") == "These words were not understood: red"
+    which = ask(starter, other, "How tall is the box?")
+    assert (which["code"], which["summary"][:10], len(which["pictures"])) == ("needs_model", "Which box?", 1)
+    assert sorted(each["bbox"] for each in which["candidates"]) == [lounge.bbox("box"), lounge.bbox("box #2")]
+
+
+def test_a_side_picks_one_of_several_only(starter, other):
+    things = ("box on the left", "rightmost box", "dresser on the right")
+    found = [outcome(starter, other, f"How tall is the {each}?") for each in things]
+    assert found == [about(0.3), about(0.2), "ambiguous"]
+
+
+@pytest.mark.parametrize(
+    ("name", "proposals", "reason"),
+    [
+        ("armchair", lambda sofa: [(sofa, {"armchair": 0.48})], "unsure"),
+        ("bed", lambda sofa: [(sofa, {"bed": 0.7})], "unsure"),
+        ("toilet", lambda sofa: [(sofa, {"toilet": 0.9})], "unsure"),
+        ("sofa", lambda sofa: [([500, 10, 630, 80], {"sofa": 0.15})], "ambiguous"),
+        ("sofa", lambda sofa: [(np.add(sofa, [-60, -60, 60, 60]), {"mirror": 0.3})], "unsure"),
+        ("sofa", lambda sofa: [(np.add(sofa, [0, 0, -150, 0]), {"sofa": 0.4})], "unsure"),
+    ],
+    ids=["another label is better", "impostor", "odd size", "faint second", "reflection", "part or group"],
+)
+def test_an_object_that_may_not_be_the_one_named_declines(starter, eyes, lounge, other, name, proposals, reason):
+    eyes.extra = proposals(lounge.bbox("sofa"))
+    assert outcome(starter, other, f"How wide is the {name}?") == reason
+
+
+def test_two_names_in_one_place_decline(starter, eyes, lounge, other):
+    eyes.extra = [(np.add(lounge.bbox("sofa"), [100, 0, 100, 0]), {"piano": 0.5})]
+    assert outcome(starter, other, "How far is the sofa from the piano?") == "same_object"
+
+
+def test_a_close_call_declines(starter, other):
+    assert outcome(starter, other, "Which is taller, the ottoman or the dresser?") == "dresser"
+    assert "too close" in ask(starter, other, "Is the sofa taller than the dresser?")["summary"]
+
+
+def test_nothing_is_worked_out_from_a_side_that_the_frame_cuts(make_engine, tmp_path):
+    cut = Room({"sofa": box(-1.7, 3.2, (2.0, 0.85, 0.9), 0.1)})
+    engine, image = make_engine(Eyes(cut), starter=True), cut.save(tmp_path)
+    assert "runs out of the frame" in ask(engine, image, "How wide is the sofa?")["summary"]
+    assert outcome(engine, image, "If the sofa is 2 m wide, how tall is it?") == "doubtful"
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_forms_of_another_grammar_are_worked_out_again(starter, make_engine, eyes, other, frozen):
+    library = starter.services.library
+    library.change("UPDATE examples SET form = 'what is S of X0', form_version = 1")
+    assert outcome(make_engine(eyes, frozen=frozen), other) == about(0.85)
+    assert bool(library.rows("SELECT 1 FROM examples WHERE form_version = 1")) == frozen

@@ -16,6 +16,7 @@ from rendered import Eyes
 from teaching import PROGRAM, play
 from tvp_engine import corrections, exchange
 from tvp_engine.learned.verify import replay
+from tvp_engine.recall.form import form_of
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 
@@ -42,7 +43,7 @@ def test_its_library_opens_whole(released):
     statuses = {name: services.tools.get(name)["status"] for name in services.tools.names()}
     assert statuses == {"height_ratio": "merged", "width_ratio": "merged", "side_ratio": "listed"}
     examples = services.examples.calling("side_ratio")
-    assert services.examples.worded_like(examples[0].question, 50)
+    assert len(services.reviews.examples_of(form_of(examples[0].question))) == 4
     assert len(examples) == services.examples.count() == 8
     for example in examples:
         assert services.photos.load(example.photo).digest == example.photo.digest

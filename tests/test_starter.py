@@ -5,11 +5,15 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database
 
-from tvp_engine import shelf
+from tvp_engine import exchange, shelf
 from tvp_engine.answers import same
 from tvp_engine.catalog import offers
+from tvp_engine.engine import Engine
 from tvp_engine.learned.verify import replay
+from tvp_engine.recall.form import form_of
+from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
+from tvp_engine.starter import begin_library
 from tvp_engine.store import migrations
 from tvp_engine.store.database import Store
 from tvp_mcp.cli import execute, parser
@@ -25,15 +29,16 @@ def starter(make_engine):
     [
         ("How tall is the cabinet?", 1.1),
         ("Roughly how wide is that desk, in cm?", 130),
+        ("How deep is the desk?", 0.65),
+        ("How long is the desk, in feet?", 4.27),
+        ("How far away is the cabinet?", 3.84),
         ("If the desk is 5 feet tall, how tall is the cabinet?", 7.33),
-        ("What is the ratio of the width of the desk to the height of the cabinet?", 1.18),
-        ("How high off the floor is the microwave?", 0.75),
+        ("If the desk is 130 cm long, how tall is it?", 75),
         ("How much space is there between the cabinet and the desk?", 0.77),
+        ("How far is the desk from the cabinet?", 0.77),
         ("Which is taller, the desk or the cabinet?", "cabinet"),
-        ("Which is closer to the camera, the microwave or the desk?", "microwave"),
-        ("Is the microwave on the desk?", "yes"),
-        ("Is the desk to the left of the cabinet?", "no"),
-        ("Will a 210 cm sofa fit between the cabinet and the desk?", "does not fit"),
+        ("Is the desk taller than the cabinet?", "no"),
+        ("Which is closer to the camera, the box on the right or the cabinet?", "box"),
     ],
 )
 def test_it_answers_with_no_model(starter, image, question, answer):
@@ -48,7 +53,40 @@ def test_its_examples_replay_and_their_forms_are_current(starter):
     assert len(examples) > 50
     assert all(same(replay(services, each, services.tools.usable()).answer, each.answer) for each in examples)
     forms = {row["id"]: row["form"] for row in services.library.rows("SELECT id, form FROM examples")}
-    assert forms == {each.id: each.form and each.form.text for each in examples}
+    assert forms == {each.id: form_of(each.question) for each in examples}
+
+
+def ask_fast(engine, image):
+    result = engine.call("solve_spatial", {"image": image, "question": "How tall is the desk?", "effort": "fast"})
+    return result.get("declined") or result["answer"]
+
+
+def test_its_export_counts_as_reviewed_unless_it_was_changed(starter, image, tmp_path):
+    exchange.export(starter.services, path := tmp_path / "starter.json", with_photos=False)
+    (changed := tmp_path / "changed.json").write_text(path.read_text("utf-8").replace('"unit":"m"', '"unit":"cm"'))
+    with closing(Services(load_settings(home=tmp_path / "own"), starter.services.perception)) as own:
+        exchange.import_(own, changed)
+        assert ask_fast(Engine(own), image) == "not_confirmed"
+        exchange.import_(own, path)
+        assert ask_fast(Engine(own), image) == pytest.approx(0.75, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("photo", "answer"), [("photo", pytest.approx(0.75, rel=0.1)), ("'f' || photo", "not_confirmed")]
+)
+def test_an_older_folder_trusts_its_starter_but_not_what_was_imported(make_engine, image, tmp_path, photo, answer):
+    begin_library(tmp_path / "home")
+    with closing(sqlite3.connect(tmp_path / "home" / "library.db")) as db:
+        db.executescript(f"""
+            DELETE FROM examples WHERE id > 94;
+            UPDATE examples SET form = 'what is S of X0', photo = {photo};
+            ALTER TABLE examples DROP COLUMN form_version;
+            ALTER TABLE examples DROP COLUMN reviewed;
+            ALTER TABLE ratings DROP COLUMN created;
+            DROP TABLE objections;
+            DELETE FROM _sqlite_migrations WHERE name LIKE 'm004%';
+        """)
+    assert ask_fast(make_engine(frozen=True), image) == answer
 
 
 def test_it_holds_no_path_and_no_question_of_a_benchmark(starter, data):
@@ -86,3 +124,6 @@ def test_ask_answers_without_a_model_or_says_how_to_connect_one(starter, image, 
     assert (status, "90% range" in printed) == (0, True)
     status, printed = ask("Würde die Mikrowelle unter den Tisch passen?")
     assert (status, "--model anthropic" in printed, "JSON" in printed) == (3, True, False)
+    assert printed.startswith("These words were not understood: würde")
+    status, printed = ask("How tall is the box?")
+    assert (status, printed[:10], printed.count("bbox="), "Picture: " in printed) == (3, "Which box?", 2, True)

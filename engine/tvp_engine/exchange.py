@@ -16,6 +16,7 @@ from tvp_engine.failures import explained
 from tvp_engine.learned.checks import check_tool
 from tvp_engine.learned.definition import Definition, Rejected, define
 from tvp_engine.services import Services
+from tvp_engine.starter import is_shipped
 from tvp_engine.store.examples import Example
 from tvp_engine.store.photos import PhotoFacts, png
 from tvp_engine.text import decoded
@@ -104,10 +105,10 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
             services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": count}})
             if not listed:
                 services.tools.set_status(tool.name, "retired", "imported unlisted")
-        kept = sum(
-            services.examples.keep(each.model_copy(update={"id": None, "recalled_from": None})) is not None
-            for each in sound
-        )
+        kept = 0
+        for each in sound:
+            fresh = each.model_copy(update={"id": None, "recalled_from": None})
+            kept += services.examples.keep(fresh, "starter" if is_shipped(each, library) else "file") is not None
     return {"tools": names, "examples": kept, "refused": refused}
 
 

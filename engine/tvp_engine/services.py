@@ -22,6 +22,7 @@ from tvp_engine.store.examples import Examples
 from tvp_engine.store.home import prepare
 from tvp_engine.store.jobs import Jobs
 from tvp_engine.store.photos import Photos
+from tvp_engine.store.reviews import Reviews
 from tvp_engine.store.sweeper import Sweeper
 from tvp_engine.store.tools import Tools
 from tvp_engine.store.verdicts import Verdicts
@@ -50,6 +51,7 @@ class Services:
         self.jobs, self.calls, self.photos = Jobs(self.store), Calls(self.store), Photos(self.store)
         self.embeddings = Embeddings(self.store, settings.embedder, self.perception.embed)
         self.examples = Examples(self.library, self.embeddings)
+        self.reviews = Reviews(self.library, self.examples, frozen=settings.frozen)
         self.tools, self.verdicts = Tools(self.library), Verdicts(self.library)
         self.provider: Callable[[str], Provider] = cache(
             partial(connect, settings=settings, worker=self.perception.worker)

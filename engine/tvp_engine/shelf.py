@@ -12,7 +12,7 @@ from tvp_gpu_tools.errors import UserError
 # A wheel holds the starter library in this package, and a checkout at its root.
 _HERE = Path(__file__).parent
 STARTER = _HERE / "library.db" if (_HERE / "library.db").exists() else _HERE.parents[1] / "library.db"
-NEWEST_MIGRATION = "m003"
+NEWEST_MIGRATION = "m004"
 EXAMPLES_OF = "(SELECT {} FROM example_tools WHERE tool = name)"
 BY_USEFULNESS = (
     "SELECT source, needs_vqa FROM tools WHERE status = 'listed' "

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from tvp_engine.answers import Expected
 from tvp_engine.arms import ARMS
 from tvp_engine.attempt import Attempt, answer, run, unanswerable
 from tvp_engine.foresight import catch_up, prepare
@@ -12,28 +11,23 @@ from tvp_engine.paper import solve_as_published
 from tvp_engine.pointing import ask_for_places
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
-from tvp_engine.recall.picking import pick
-from tvp_engine.recall.swap import recall
+from tvp_engine.recall.recalled import for_review, hear_review, without_review
 from tvp_engine.results import Done
 from tvp_engine.subject import MOST_PICTURES, Subject, pictures
 from tvp_gpu_tools import progress
-from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.photo import jpeg
 from tvp_gpu_tools.views import enlarged, with_ticks
-
-MOST_RECALLS = 50
 
 
 def solve(subject: Subject, question: str, *, fast: bool) -> Done:
     arm = subject.job.settings.arm
     if arm == "paper" and not fast:
         return solve_as_published(subject, question, retrieve(subject, question))
-    attempt, repaired = recalled(subject, question) if ARMS[arm].uses_examples else None, False
     if fast:
-        if attempt is None:
-            raise UserError("needs_model", "No stored program surely answers this; ask again without effort='fast'.")
-        subject.job.services.record_uses(attempt.runs[0].trace)
-        return answer(attempt, None, attempt.runs[0])
+        sure = without_review(subject, question)
+        subject.job.services.record_uses(sure.runs[0].trace)
+        return answer(sure, None, sure.runs[0])
+    attempt, repaired = for_review(subject, question) if ARMS[arm].uses_examples else None, False
     if attempt is None:
         draft = write(subject, question, retrieve(subject, question))
         if draft.unanswerable:
@@ -50,11 +44,13 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Done:
             attempt = repair(attempt)
 
     verdict = review(attempt, "review", may_correct=not repaired)
+    hear_review(attempt, verdict)
     if verdict.corrects:
         programs = [verdict.program] if verdict.program else [each.program for each in attempt.runs]
         source = None if verdict.program else attempt.recalled_from
         attempt = run(replace(attempt, objects=attempt.objects | verdict.objects, recalled_from=source), programs)
         verdict = review(attempt, "second review", may_correct=False)
+        hear_review(attempt, verdict)
     if verdict.unanswerable:
         return unanswerable(subject, verdict.unanswerable)
 
@@ -62,32 +58,6 @@ def solve(subject: Subject, question: str, *, fast: bool) -> Done:
     rating, best = max(rated, key=lambda pair: pair[0], default=(None, None))
     subject.job.services.record_uses([call for each in attempt.runs for call in each.trace])
     return answer(attempt, verdict, best, rating)
-
-
-def recalled(subject: Subject, question: str) -> Attempt | None:
-    """A stored program, run on this photo, if one surely answers the question and finds its objects without doubt."""
-    job, digest = subject.job, subject.photo.digest
-
-    def find() -> dict[str, Any] | None:
-        if (examples := job.services.examples).is_refuted(digest, question):
-            return None
-        for example in filter(None, [examples.about(digest, question), *examples.worded_like(question, MOST_RECALLS)]):
-            if found := recall(example, question, digest):
-                picked = {name: pick(subject.look().scene, thing) for name, thing in found.mentions.items()}
-                chosen = {
-                    "program": found.program,
-                    "objects": found.objects | picked,
-                    "expected": found.expected.model_dump(),
-                    "example": example.id,
-                }
-                return chosen if all(picked.values()) else None
-        return None
-
-    if (found := job.pin("recalled", find)) is None:
-        return None
-    attempt = Attempt(subject, question, Expected(**found["expected"]), None, found["objects"])
-    attempt = run(replace(attempt, recalled_from=found.get("example")), [found["program"]])
-    return None if attempt.runs[0].error or any("error" in call for call in attempt.runs[0].trace) else attempt
 
 
 def retrieve(subject: Subject, question: str) -> list[dict[str, Any]]:

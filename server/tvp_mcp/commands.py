@@ -79,6 +79,7 @@ def _result(options: Namespace, settings: Settings) -> dict[str, Any]:
             result = engine.call(tool, arguments | {"effort": "fast"}, tell)
             if result.get("code") != "needs_model":
                 return result
+            return engine.call(tool, arguments, tell) | {"recall": result}
         return engine.call(tool, arguments, tell)
 
 

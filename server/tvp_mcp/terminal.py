@@ -28,8 +28,11 @@ def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> 
     if result["status"] == "needs_reply":
         request = f"tvp-mcp relay {result['request_id']}"
         reply = f"{request} REPLY --seen CODE" if result.get("needs_seen") else f"{request} REPLY"
-        lines = [result["prompt"], ""] * with_prompt + [
-            "This needs a language model, and none is connected. Any of these will do:",
+        lines = [result["prompt"], ""] * with_prompt
+        if declined := result.get("recall"):
+            lines += [declined["summary"], *_boxes_and_pictures(declined), ""]
+        lines += [
+            "No language model is connected. Any of these will do:",
             "  ask in an MCP client, whose own model then does the work:  tvp-mcp install claude-desktop",
             "  name a provider, with ANTHROPIC_API_KEY or OPENAI_API_KEY:  --model anthropic, --model openai",
             f"  have any model follow `{request}`, and send its text:  {reply}",
@@ -43,10 +46,14 @@ def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> 
         lines += [f"  {name}: {json.dumps(value)}" for name, value in answer.items() if name != "intervals"]
     elif isinstance(answer, list) and "trace" not in result:
         lines.append(json.dumps(answer))
-    lines += [f"  bbox={json.dumps(each['bbox'], separators=(',', ':'))}" for each in result.get("candidates", [])]
     lines += [result["printed"].rstrip()] if "printed" in result else []
-    lines += [f"Picture: {path}" for path in result.get("pictures", [])]
+    lines += _boxes_and_pictures(result)
     print("\n".join(lines), file=sys.stderr if result["status"] == "error" else sys.stdout)
+
+
+def _boxes_and_pictures(result: dict[str, Any]) -> list[str]:
+    boxes = [f"  bbox={json.dumps(each['bbox'], separators=(',', ':'))}" for each in result.get("candidates", [])]
+    return boxes + [f"Picture: {path}" for path in result.get("pictures", [])]
 
 
 def save_picture(source: str, target: str) -> str:

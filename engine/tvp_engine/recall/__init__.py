@@ -1,1 +1,1 @@
-"""Answering with a stored program and no model. Whatever is doubtful declines."""
+"""Answering with a stored program and no model, only when the question, the program and the objects are all sure."""

@@ -1,53 +1,129 @@
-"""Which detection a question means, when no model is there to say."""
+"""Which box a name surely means, when no model is there to say.
 
-from typing import Any
+The thresholds were chosen by looking at OWL-ViT's boxes on half the rooms of the development sets.
+"""
+
+from itertools import combinations
 
 import numpy as np
 
+from tvp_engine.recall.declined import Declined
 from tvp_engine.recall.form import Mention
-from tvp_gpu_tools.detection import Detection
+from tvp_engine.recall.kinds import kinds
+from tvp_gpu_tools.adapters.roles import DetectorAdapter
+from tvp_gpu_tools.arguments import Thing
+from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.detection import Detection, distinct, overlap
+from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.scene import Scene
+from tvp_gpu_tools.typical import common_labels, typical
 
-SURE_SCORE = 0.2
-"""Twice what `loc` needs, as nobody checks the box."""
-TOUCHING = 0.06
-"""The widest gap between neighbours' boxes, as a share of the picture."""
-CLEAR_LEAD = 0.1
-"""By how much of the picture's width, or of the distance, one has to be the most left or the nearest."""
+OTHER_LABEL_SHARE = 0.9
+"""The most that a name of another kind may score on the chosen box, as a share of its own score."""
+POSSIBLE_SHARE = 0.4
+"""A box may be of a kind that has this share of its best label's score."""
+MINOR_AREA = 0.1
+"""A box with less than this share of the best match's area is a rival only if the name is its best label."""
+SAME_BOX = 0.6
+INSIDE = 0.85
+CLEAR_LEAD = 0.2
+"""By how much of the picture's width one has to be the most left or right."""
+OFF_CENTRE = 0.4
+ODDEST_SIZE = 2.5
+"""In standard deviations from the kind's typical size. A sofa that is taken for an armchair is too wide to be one."""
+
+SHOWING = ("picture", "painting", "mirror", "tv", "monitor", "window")
+"""What is seen within one of these is not where it seems to be."""
+LOOK_ALIKES = (
+    "dishwasher",
+    "headboard",
+    "drawer",
+    "towel",
+    "blanket",
+    "toy",
+    "fan",
+    "heater",
+    "wall",
+    "stairs",
+    "shower",
+    "blinds",
+)
 
 
-def pick(scene: Scene, mention: Mention) -> dict[str, Any] | None:
-    """An entry for `objects`. A bare name gets no box, so that `measure` weighs its rivals."""
-    found = scene.find(mention.name)
-    if found and mention.neighbour:
-        others = scene.find(mention.neighbour)
-        found = [each for each in found if any(_lies(scene, each, str(mention.place), other) for other in others)]
-        found *= len(found) == 1
-    elif found and mention.place:
-        across = np.array([np.mean(each.box_xyxy[::2]) / scene.photo.size[0] for each in found])
-        away = np.log([scene.central_depth_m(each.box_xyxy) for each in found])
-        ranks = {
-            "left": across,
-            "right": 1 - across,
-            "middle": 2 * abs(across - 0.5),
-            "nearest": away,
-            "farthest": -away,
-        }
-        first, *rest = np.argsort(rank := ranks[mention.place])
-        # One on the wrong side suggests that the one that was meant was missed.
-        is_there = mention.place in ("nearest", "farthest") or rank[first] < 0.5
-        found = [found[first]] if is_there and all(rank[rest] > rank[first] + CLEAR_LEAD) else []
-    if not found or found[0].score < SURE_SCORE:
+def pick(eyes: Eyes, scene: Scene, things: tuple[Mention, ...]) -> list[Detection]:
+    """One box for each, all of different objects. Raises `Declined`."""
+    labels = tuple(dict.fromkeys([*kinds(), *common_labels(), *LOOK_ALIKES]))
+    boxes, scores = eyes.scored_boxes(scene.photo, labels)
+    picked = [
+        _the_one(eyes.detector, scene, thing, boxes, dict(zip(labels, scores.T, strict=True))) for thing in things
+    ]
+    for a, b in combinations(picked, 2):
+        if overlap(a.box_xyxy, b.box_xyxy)[0] > SAME_BOX / 2:
+            message = f"The {things[0].name} and the {things[1].name} were found in much the same place"
+            raise Declined("same_object", message, (a, b))
+    for thing, found in zip(things, picked, strict=True):
+        _check_size(scene, thing, found)
+    return picked
+
+
+def _the_one(
+    detector: DetectorAdapter, scene: Scene, thing: Mention, boxes: Floats, scores: dict[str, Floats]
+) -> Detection:
+    labels = thing.kind.labels
+    broader = {name for name, kind in kinds().items() if labels < kind.labels}
+    own = np.max([scores[label] for label in labels], axis=0)
+    other = np.max([score for label, score in scores.items() if label not in labels | broader], axis=0)
+    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+    found: list[Detection] = []
+    for each in distinct(boxes, np.where(own >= POSSIBLE_SHARE * other, own, 0), detector.faint_score):
+        is_minor = bool(found) and areas[each.index] < MINOR_AREA * areas[found[0].index]
+        if each.score >= (1 if is_minor else POSSIBLE_SHARE) * other[_related(each, boxes)[0]].max(initial=0):
+            found.append(each)
+    if not found:
+        raise Declined("not_found", f"No {thing.name} was found")
+    unsure = f"No {thing.name} was surely found, as the best match may be something else"
+    if found[0].score < detector.sure_score / 2:
+        raise Declined("unsure", unsure, tuple(found))
+    if thing.place:
+        chosen = _by_place(scene, thing, found, detector.sure_score)
+    else:
+        chosen = found[0] if len(found) == 1 else None
+    if chosen is None:
+        raise Declined("ambiguous", f"Which {thing.name}? The question does not surely pick one", tuple(found))
+
+    same, nested = _related(chosen, boxes)
+    is_best_label = other[same].max(initial=0) <= OTHER_LABEL_SHARE * chosen.score
+    is_impostor = any((scores[name][same] > chosen.score / 2).any() for name in thing.kind.impostors)
+    if chosen.score < detector.sure_score or not is_best_label or is_impostor:
+        raise Declined("unsure", unsure, (chosen,))
+    if (nested & (own > other) & (own > chosen.score / 2)).any():
+        raise Declined("unsure", f"The {thing.name} that was found may be a part of one, or several", (chosen,))
+    showing = np.max([scores[label] for label in SHOWING if label not in labels], axis=0)
+    if (nested & (areas > areas[chosen.index]) & (showing > detector.sure_score / 2)).any():
+        raise Declined("unsure", f"The {thing.name} may be in a picture, a mirror or a window", (chosen,))
+    return chosen
+
+
+def _related(found: Detection, boxes: Floats) -> tuple[Mask, Mask]:
+    """The proposals that are of the same object, each with labels of its own, and those within it or round it."""
+    union, smaller = np.transpose([overlap(found.box_xyxy, box) for box in boxes])
+    return union > SAME_BOX, (union <= SAME_BOX) & (smaller > INSIDE)
+
+
+def _by_place(scene: Scene, thing: Mention, found: list[Detection], sure_score: float) -> Detection | None:
+    """A place implies that there are several, so if only one is plain to see, the detector has missed some."""
+    if len(found) < 2 or found[1].score < sure_score:
         return None
-    return {"label": mention.name} | ({"bbox": found[0].box_xyxy} if mention.place else {})
+    across = np.array([np.mean(each.box_xyxy[::2]) / scene.photo.size[0] for each in found])
+    from_edge = across if thing.place == "left" else 1 - across
+    first, second, *_ = np.argsort(from_edge)
+    return found[int(first)] if from_edge[first] < min(OFF_CENTRE, from_edge[second] - CLEAR_LEAD) else None
 
 
-def _lies(scene: Scene, thing: Detection, place: str, other: Detection) -> bool:
-    a, b = np.reshape([thing.box_xyxy, other.box_xyxy], (2, 2, 2)) / max(scene.photo.size)
-    gap, lower = np.maximum(a[0] - b[1], b[0] - a[1]), a[:, 1].mean() > b[:, 1].mean()
-    if thing.index == other.index:
-        return False
-    if place in ("next to", "beside", "by", "near"):
-        return bool(gap.max() < TOUCHING)
-    is_in_line = gap[0] < 0 and (gap[1] < TOUCHING or not place.startswith("on"))
-    return bool(is_in_line and lower == place.startswith(("under", "below")))
+def _check_size(scene: Scene, thing: Mention, found: Detection) -> None:
+    usual, fit = typical(thing.name), scene.fit(Thing(label=thing.name, bbox=found.box_xyxy), 1.0, None)
+    sigmas = np.sqrt(usual.side_sigmas**2 + usual.overall_sigma**2 + scene.scale.sigma**2)
+    if (np.abs(np.log(fit.box.sides_m / usual.sides_m)) > ODDEST_SIZE * sigmas).any():
+        raise Declined(
+            "unsure", f"No {thing.name} was surely found, as the best match is an odd size for one", (found,)
+        )

@@ -4,14 +4,13 @@ import ast
 import json
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from tvp_engine.answers import Expected, Value
 from tvp_engine.learned.definition import called_names
-from tvp_engine.recall.form import Form, form_of, stored_form
 from tvp_engine.store.database import Row, Store
 from tvp_engine.store.photos import PhotoFacts
 from tvp_engine.wording import question_shape
@@ -32,11 +31,9 @@ class Example(BaseModel, frozen=True):
     recalled_from: int | None = None
     """The example whose program this one was given."""
 
-    @property
-    def form(self) -> Form | None:
-        return stored_form(self.question, self.objects)
 
-
+Origin = Literal["review", "starter", "file"]
+"""Who vouches for an example: a review here, one of those behind the starter library, or only an imported file."""
 COLUMNS = {"id", "question", "program", "rating"}
 RUNNABLE = "id NOT IN (SELECT example_id FROM example_tools JOIN tools ON name = tool WHERE status = 'withdrawn')"
 """An example that calls a withdrawn tool is kept, unused, in case that tool is restored."""
@@ -47,12 +44,17 @@ class Examples:
         self.embed = embed
         self._store = store
 
-    def keep(self, example: Example) -> int | None:
+    def keep(self, example: Example, origin: Origin = "review") -> int | None:
         """Store it, unless its photo and question have one at least as good, or had an answer that was called wrong."""
-        key = _key(example.photo.digest, example.question)
+        key = key_of(example.photo.digest, example.question)
         with self._store.transaction():
             rival = self.about(example.photo.digest, example.question)
-            if self.is_refuted(*key) or (rival and self._outranks(rival, example)):
+            reviewed = {"review": time.time(), "starter": 0.0, "file": None}[origin]
+            if self.is_refuted(*key):
+                return None
+            if rival and self._outranks(rival, example, origin):
+                if origin == "review" and rival.program == example.program:
+                    self._store.change("UPDATE examples SET reviewed = ? WHERE id = ?", reviewed, rival.id)
                 return None
             self.remove(rival.id if rival else None)
             example_id = self._store.insert(
@@ -61,7 +63,7 @@ class Examples:
                 photo=key[0],
                 question_key=key[1],
                 shape=question_shape(example.question),
-                form=form.text if (form := example.form) else None,
+                reviewed=reviewed,
                 record="",
                 created=time.time(),
             )
@@ -111,20 +113,25 @@ class Examples:
 
     def forget(self, digest: str) -> int:
         self._store.change("DELETE FROM ratings WHERE photo = ?", digest)
+        self._store.change("DELETE FROM objections WHERE photo = ?", digest)
         return self._store.change("DELETE FROM examples WHERE photo = ?", digest)
 
     def record_rating(self, digest: str, question: str, *, correct: bool, correction: str | None) -> None:
         self._store.change(
-            "INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", *_key(digest, question), correct, correction
+            "INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?, ?)",
+            *key_of(digest, question),
+            correct,
+            correction,
+            time.time(),
         )
 
     def is_refuted(self, digest: str, question: str) -> bool:
         wrong = "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND NOT correct"
-        return bool(self._store.row(wrong, *_key(digest, question)))
+        return bool(self._store.row(wrong, *key_of(digest, question)))
 
     def is_confirmed(self, example: Example) -> bool:
         right = "SELECT 1 FROM ratings WHERE photo = ? AND question_key = ? AND correct"
-        return bool(self._store.row(right, *_key(example.photo.digest, example.question)))
+        return bool(self._store.row(right, *key_of(example.photo.digest, example.question)))
 
     def recalled_from(self, example: Example) -> list[Example]:
         return self.where("json_extract(record, '$.recalled_from') = ?", example.id)
@@ -136,7 +143,7 @@ class Examples:
         return next(iter(self.where("id = ?", example_id)), None)
 
     def about(self, digest: str, question: str) -> Example | None:
-        return next(iter(self.where("photo = ? AND question_key = ?", *_key(digest, question))), None)
+        return next(iter(self.where("photo = ? AND question_key = ?", *key_of(digest, question))), None)
 
     def count(self) -> int:
         return int(self._store.rows("SELECT count(*) AS total FROM examples")[0]["total"])
@@ -161,10 +168,6 @@ class Examples:
             most,
         )[::-1]
 
-    def worded_like(self, question: str, most: int) -> list[Example]:
-        form = form_of(question)
-        return self.where("form = ? ORDER BY rating DESC, id DESC LIMIT ?", form.text, most) if form else []
-
     def similar(self, question: str, count: int, least_similarity: float, *, masked: bool = True) -> list[Example]:
         """The best example of each of the nearest question shapes, or whole questions, with no program twice."""
         column, wanted = ("shape", question_shape(question)) if masked else ("question", question)
@@ -184,9 +187,12 @@ class Examples:
     def where(self, condition: str, *parameters: Any) -> list[Example]:
         return [_example(row) for row in self._store.rows(f"SELECT * FROM examples WHERE {condition}", *parameters)]
 
-    def _outranks(self, kept: Example, new: Example) -> bool:
+    def _outranks(self, kept: Example, new: Example, origin: Origin) -> bool:
         if self.is_confirmed(kept):
             return True
+        is_reviewed = bool(self.where("id = ? AND reviewed IS NOT NULL", kept.id))
+        if is_reviewed != (origin != "file"):
+            return is_reviewed
         return kept.rating >= new.rating and bool(self.where(f"id = ? AND {RUNNABLE}", kept.id))
 
     def _write(self, example: Example) -> None:
@@ -199,7 +205,7 @@ class Examples:
             self._store.change("INSERT INTO example_tools SELECT ?, name FROM tools WHERE name = ?", example.id, name)
 
 
-def _key(digest: str, question: str) -> tuple[str, str]:
+def key_of(digest: str, question: str) -> tuple[str, str]:
     return digest, " ".join(question.casefold().split())
 
 

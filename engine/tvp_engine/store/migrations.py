@@ -1,10 +1,8 @@
 """The formats of the two databases. Append only: a released migration never changes."""
 
-import json
+from pathlib import Path
 
 from sqlite_utils import Database, Migrations
-
-from tvp_engine.recall.form import stored_form
 
 library = Migrations("tvp-mcp")
 """What has been learned."""
@@ -72,12 +70,8 @@ def m001_examples_and_tools(db: Database) -> None:
 
 @library()
 def m002_forms_of_questions(db: Database) -> None:
-    """Recall compares the forms afresh, so one that is out of date only hides its example."""
     db.execute("ALTER TABLE examples ADD COLUMN form TEXT")
     db.execute("CREATE INDEX examples_by_form ON examples (form, rating)")
-    for row in list(db.query("SELECT id, question, record FROM examples")):
-        if form := stored_form(row["question"], json.loads(row["record"])["objects"]):
-            db.execute("UPDATE examples SET form = ? WHERE id = ?", [form.text, row["id"]])
 
 
 @library()
@@ -90,6 +84,39 @@ def m003_undone_rewrites(db: Database) -> None:
             later TEXT NOT NULL
         )
     """)
+
+
+@library()
+def m004_reviews_and_objections(db: Database) -> None:
+    """Earlier formats do not say which examples were imported. A review here kept its photo, so one that has no photo
+    is taken as imported, unless it is about a photo of the starter library."""
+    db.executescript("""
+        ALTER TABLE examples ADD COLUMN form_version INTEGER;
+        ALTER TABLE examples ADD COLUMN reviewed REAL;
+        ALTER TABLE ratings ADD COLUMN created REAL NOT NULL DEFAULT 0;
+        CREATE TABLE objections (
+            photo TEXT NOT NULL,
+            question_key TEXT NOT NULL,
+            created REAL NOT NULL,
+            PRIMARY KEY (photo, question_key)
+        );
+    """)
+    starter = (
+        "275634f8",
+        "3674d87f",
+        "53c03e0e",
+        "5f4b9631",
+        "6c53ae14",
+        "8aa399d7",
+        "9496c6ea",
+        "c43475f2",
+        "d79f6267",
+        "d87a333b",
+    )
+    photos = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent / "photos"
+    for (digest,) in db.execute("SELECT DISTINCT photo FROM examples").fetchall():
+        if digest.startswith(starter) or (photos / f"{digest}.png").exists():
+            db.execute("UPDATE examples SET reviewed = 0 WHERE photo = ? AND rating BETWEEN 1 AND 10", [digest])
 
 
 @activity()

@@ -26,6 +26,8 @@ class DetectorAdapter(Adapter):
     """The least score of an object whose typical size helps to set the scale."""
     sure_score: float
     """The least score that is sure enough when nobody reviews the box."""
+    faint_score: float
+    """Too little to measure by unreviewed, but enough to show that there may be another of its kind."""
     share_of_best: float
     """A further object of a kind has at least this share of the best one's score."""
     share_of_rival: float

@@ -12,8 +12,9 @@ export const faultCard = (message) => h("div.card.failed", { role: "alert" }, me
 
 export const noteCard = (title, text) => h("div.card.notice", h("h2", title), h("p.quiet", text));
 
-export function noModelCard(measureInstead) {
+export function noModelCard(reason, measureInstead) {
   const card = $("no-model").content.firstElementChild.cloneNode(true);
+  card.querySelector("p").textContent = reason;
   card.querySelector("button").onclick = measureInstead;
   return card;
 }

@@ -91,7 +91,8 @@ function ask(question) {
     const effort = about.model ? "normal" : "fast";
     const result = await tool("solve_spatial", { question, effort }).finally(() => isCurrent() && (asking = null));
     if (result.code === "needs_model" || result.status === "needs_reply") {
-      return noModelCard(() => {
+      if (result.declined) showPicture(result.pictures?.[0]);
+      return noModelCard(result.declined ? result.summary : "No model is connected.", () => {
         setMode("box");
         $("label").focus();
       });
