@@ -18,7 +18,7 @@ if __name__ == "__main__":
             with tempfile.TemporaryDirectory() as folder:
                 room.save(Path(folder))
                 room.network_scale = 1 / scale
-                look = room.look(depth_file=f"{folder}/room.npy") if scale == 1 else room.look()
+                look = room.look(depth_file=f"{folder}/room.npy") if scale == 1 else room.look(confirmed=True)
             thing = room.thing(label, known_m=None if scale == 1 else {"height": true[1]}, **hints)
             errors.append(np.abs(look.locate(thing).boxes.sides_m[0] / true - 1).max())
         print(

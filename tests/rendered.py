@@ -83,7 +83,9 @@ class Room:
 
     def look(self, **known):
         known = Known(**known)
-        return Look(Studio(Eyes(self)).scene(self.photo, known), Frame(SIZE, SIZE), known.reference)
+        return Look(
+            Studio(Eyes(self)).scene(self.photo, known), Frame(SIZE, SIZE), known.reference, confirmed=known.confirmed
+        )
 
     def save(self, folder):
         Image.fromarray(self.photo.pixels).save(folder / "room.png")

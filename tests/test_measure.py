@@ -39,7 +39,7 @@ def test_a_tenth_size_room_is_within_one_percent_given_one_length(seed):
     room.network_scale = 10  # A network takes a doll's house for a house.
     true = room.things[label].sides_m
     thing = room.thing(label, exact=True, support="floor", facing="camera", known_m={"height": true[1]})
-    assert sides(room.look(), thing) == pytest.approx(true.tolist(), rel=0.01)
+    assert sides(room.look(confirmed=True), thing) == pytest.approx(true.tolist(), rel=0.01)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -95,7 +95,6 @@ def test_a_coarse_sensor_map_with_holes_takes_over_from_the_network(tmp_path):
     [
         (np.ones((640, 480)), "shape"),
         (np.zeros((48, 64)), "empty"),
-        (np.full((48, 64), 2500.0), "floats in metres"),
         (np.ones((48, 64, 3)), "not a depth map"),
     ],
 )
@@ -208,6 +207,58 @@ def test_a_measurement_does_not_depend_on_what_was_measured_before(room):
 def test_typical_sizes_go_by_the_head_noun():
     assert typical("Tall table lamps on the sofa") is typical("table lamp")
     assert typical("table leg") is UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("label", "entry"),
+    [
+        ("painting of a car", "picture"),
+        ("framed photograph of a man in a car", "picture"),
+        ("poster showing a bus", "picture"),
+        ("car drawing", "picture"),
+        ("bottle of wine", "bottle"),
+        ("oak chest of drawers", "dresser"),
+        ("sheet of A4", "a4"),
+        ("the taller of the chairs", "chair"),
+        ("chair left of the table", "chair"),
+        ("toy box", "box"),
+    ],
+)
+def test_what_a_thing_shows_or_holds_does_not_give_its_size(label, entry):
+    assert typical(label) is typical(entry) is not UNKNOWN
+
+
+@pytest.mark.parametrize("label", ["toy car", "model of a car", "car model", "statue of a car", "doll's house car"])
+def test_a_likeness_has_the_proportions_of_its_original_and_any_size(label):
+    likeness, car = typical(label), typical("car")
+    assert likeness.sides_m / likeness.sides_m[0] == pytest.approx(car.sides_m / car.sides_m[0])
+    assert likeness.sides_m.max() < 1 < likeness.overall_sigma
+
+
+def test_a_painting_of_a_car_is_flat():
+    room = Room({"painting of a car": box(0, 3.5, (1.0, 0.7, 0.03), bottom=0.9)})
+    assert sides(room.look(), room.thing("painting of a car")) == pytest.approx([1.0, 0.7, 0.03], abs=0.07)
+
+
+def test_a_cut_side_is_noticed_though_its_box_stops_short_of_the_frame():
+    room = Room({"sideboard": box(2.3, 3.4, (1.5, 0.8, 0.45))})
+    left, top, right, bottom = room.bbox("sideboard")
+    result = readings.measure(room.look(), Thing(label="sideboard", bbox=[left, top, right - 20, bottom])).result()
+    assert result["cut"] == ["width_m", "length_m"]
+    assert result["intervals"]["width_m"][0] < 1.5 < result["intervals"]["width_m"][1]
+
+
+def test_a_cut_side_that_is_longer_than_is_typical_may_still_go_on(tmp_path):
+    room = Room({"sideboard": box(1.4, 3.4, (2.9, 0.8, 0.45))})
+    result = readings.measure(sensed(room, tmp_path), room.thing("sideboard")).result()
+    assert "width_m" in result["cut"]
+    assert result["intervals"]["width_m"][1] > 2.9
+
+
+def test_an_object_that_ends_just_inside_the_frame_is_not_cut():
+    room = Room({"sideboard": box(1.1, 3.4, (1.5, 0.8, 0.45))})
+    assert 600 < room.bbox("sideboard")[2] < 630
+    assert readings.measure(room.look(), room.thing("sideboard")).result()["cut"] == []
 
 
 def test_a_doorway_is_measured_in_its_wall_and_not_in_the_room_beyond():

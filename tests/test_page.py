@@ -106,7 +106,7 @@ def test_upload_ask_and_correct(page, visit, api, draft, review):
 
     page.get_by_role("button", name="Wrong").click()
     submit(page, "The true answer", "95 cm")
-    expect(page.locator(".rating")).to_contain_text("withdrawn")
+    expect(page.locator(".rating")).to_contain_text("removed")
     assert services.examples.count() == 0
     assert services.library.rows("SELECT correct, correction FROM ratings") == [{"correct": 0, "correction": "95 cm"}]
 
@@ -150,6 +150,20 @@ def test_a_pinned_length_rescales_the_answer_and_outlasts_a_reload(page, visit, 
     page.get_by_role("button", name="Remove").click()
     expect(page.locator("#pinned")).to_be_hidden()
     assert "1.87" not in str(services.store.rows("SELECT known FROM pins"))
+
+
+def test_a_length_that_the_photo_contradicts_is_pinned_only_once_confirmed(page, visit, room):
+    visit()
+    drag(page, "One object", room.bbox("cabinet")[2:], room.bbox("cabinet")[:2])
+    submit(page, "What it is", "cupboard")
+    assert shown_value(page) == pytest.approx(1.1, rel=0.1)
+    drag(page, "Known length", room.pixel(-0.5, 0, 2), room.pixel(0.5, 0, 2))
+    submit(page, "Its real length", "10 cm")
+    expect(page.get_by_role("alert")).to_contain_text("miniature")
+    expect(page.locator("#pinned")).to_be_hidden()
+    page.get_by_role("button", name="It is right").click()
+    expect(page.locator("#pinned")).to_contain_text("0.1 m")
+    assert shown_value(page) == pytest.approx(0.11, rel=0.1)
 
 
 def test_dropped_and_pasted_photos_show_even_as_heic(page, visit):

@@ -45,8 +45,8 @@ def test_image_size_changes_the_pixels_in_and_out_but_not_the_metres(call, room)
     )
 
 
-def test_a_given_focal_length_is_used_and_checked_against_the_lines(call):
-    found = call("camera", known={"intrinsics": [900, 900, 320, 240]})["answer"]
+def test_a_confirmed_focal_length_is_used_and_checked_against_the_lines(call):
+    found = call("camera", known={"intrinsics": [900, 900, 320, 240], "confirmed": True})["answer"]
     assert (found["focal_px"], found["sources"]["focal_px"]) == (pytest.approx(900, rel=0.01), "given")
     assert "lines suggest" in found["notes"][0]
 
@@ -119,6 +119,11 @@ def test_every_view_draws_its_own_picture(call):
     pictures = [Image.open(view["pictures"][0]) for view in views]
     assert len({picture.tobytes() for picture in pictures}) == 6
     assert pictures[-1].size == (1024, 512)
+
+
+def test_vqa_takes_a_long_question(call):
+    question = "Is the cabinet, which stands to the left of the desk, made of wood? " * 40
+    assert question.strip() in call("vqa", question=question)["prompt"]
 
 
 def test_a_blank_picture_is_not_measured(make_engine, tmp_path):

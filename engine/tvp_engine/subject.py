@@ -16,6 +16,7 @@ from tvp_gpu_tools.arrays import Pixels
 from tvp_gpu_tools.declare import validate
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.look import Look
+from tvp_gpu_tools.objections import Claim
 from tvp_gpu_tools.photo import Photo, jpeg
 from tvp_gpu_tools.studio import frame_for
 from tvp_gpu_tools.views import annotated
@@ -40,23 +41,48 @@ class Subject:
         frame = frame_for(photo, given.image_size)
 
         def settle_known() -> dict[str, Any]:
-            known = validate(Known, arguments.get("known") or {}, "known", frame)
-            known = services.photos.with_pinned(photo.digest, known)
+            stated = validate(Known, arguments.get("known") or {}, "known", frame)
+            known = services.photos.with_pinned(photo.digest, stated)
             if known.depth_file:
                 known = known.model_copy(update={"depth_file": str(folders.file(known.depth_file, "a depth map"))})
+            if not stated.confirmed:
+                if known.confirmed and known.reference:
+                    # It was the reference that was confirmed, not a known size that may disagree with it.
+                    known = known.model_copy(update={"confirmed": False})
+                Subject(job, photo, frame, known)._check(stated)
             return known.model_dump(exclude_unset=True)
 
         return Subject(job, photo, frame, Known(**job.pin("known", settle_known)))
 
+    def _check(self, stated: Known) -> None:
+        """Refuse what this call says against the photo, before any model is asked. What is pinned has been accepted."""
+        values: dict[Claim, object] = {
+            "depth_file": stated.depth_file or stated.depth_unit_m,
+            "lens": stated.intrinsics or stated.focal_px,
+            "reference": stated.reference,
+        }
+        if claims := [claim for claim, value in values.items() if value]:
+            pinned = None if stated.pin else self.job.services.photos.with_pinned(self.photo.digest, Known()).reference
+            try:
+                self.look().check(claims, pinned)
+            except UserError as error:
+                # The tool that needs the reference meets these again, and can show what was found.
+                if error.code not in ("ambiguous", "not_found"):
+                    raise
+
     @property
     def known_in_words(self) -> str:
         """What was given or pinned, so that a caller can tell that it was used."""
-        given = [name.replace("_", " ") for name, value in self.known if value and name != "pin"]
+        given = [
+            name.removesuffix("_m").replace("_", " ")
+            for name, value in self.known
+            if value and name not in ("pin", "confirmed")
+        ]
         return f"Used the {' and the '.join(given)}{', now pinned to this photo' * self.known.pin}." if given else ""
 
     def look(self, frame: Frame | None = None) -> Look:
         scene = self.job.services.studio.scene(self.photo, self.known)
-        return Look(scene, frame or self.frame, self.known.reference, self._vqa)
+        return Look(scene, frame or self.frame, self.known.reference, self._vqa, confirmed=self.known.confirmed)
 
     def save_pictures(self, look: Look) -> list[str]:
         return self.job.services.jobs.save_pictures(self.job.id, pictures(look))

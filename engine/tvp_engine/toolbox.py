@@ -62,6 +62,9 @@ class Toolbox:
             self._held.enter_context(self._sandbox.turns.take())
             self._is_heavy = True
             outcome = self._attempt(program, objects)
+        if self._look and not variation and self._look.restart():
+            self._results, self._entries = {}, {}
+            return self.run(program, objects)
         return outcome
 
     def close(self) -> None:

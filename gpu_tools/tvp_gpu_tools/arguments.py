@@ -156,13 +156,23 @@ def _focal(focal_px: float, info: ValidationInfo) -> float:
     if not isinstance(frame := info.context, Frame):
         return focal_px
     if not 0.2 < focal_px / max(frame.size) < 100:
-        raise ValueError(f"{focal_px:g} is no focal length for this photo; give it in pixels, not millimetres")
+        raise ValueError(
+            f"{focal_px:g} is no focal length for this photo; give it in this photo's pixels, "
+            "not millimetres or those for a picture of another size"
+        )
     return focal_px / frame.zoom
 
 
 def _intrinsics(values: list[float], info: ValidationInfo) -> list[float]:
     if not 0.97 * values[0] < values[1] < 1.03 * values[0]:
         raise ValueError("fx and fy differ, as in a stretched picture; give the photo and intrinsics as shot")
+    if isinstance(frame := info.context, Frame) and (
+        values[0] <= 0.2 * max(frame.size) or values[2] > frame.size[0] or values[3] > frame.size[1]
+    ):
+        raise ValueError(
+            f"they seem to be for a picture of about {2 * values[2]:.0f} x {2 * values[3]:.0f}, not this "
+            f"{frame.size[0]} x {frame.size[1]} one; scale all four to this photo's pixels"
+        )
     return [_focal(values[0], info), _focal(values[1], info), *_inward(values[2:], info)]
 
 
@@ -173,4 +183,8 @@ class Known(Strict):
         None, description="[fx, fy, cx, cy]"
     )
     depth_file: str | None = Field(None, description="Sensor depth: 16-bit PNG in mm or .npy in metres, 0 = missing.")
+    depth_unit_m: Annotated[float, Field(ge=1e-9, le=1000)] | None = Field(
+        None, description="One step of depth_file, if not as above."
+    )
+    confirmed: bool = Field(False, description="Only after a refusal: the person says that it is right as given.")
     pin: bool = Field(False, description="Keep these for later calls on this photo. Alone, clears them.")

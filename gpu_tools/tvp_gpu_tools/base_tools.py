@@ -109,7 +109,7 @@ def will_fit(
     space_side: Annotated[Side | None, Field(description="Which side of the space, if not the same.")] = None,
 ) -> "Reading":
     """Whether one length fits into another. Gives verdict ('fits', 'does not fit' or 'too close to call'), margin_m,
-    needed_m, available_m and check (the one length to measure with a tape)."""
+    needed_m, available_m and check (the one length to measure with a tape). What stands in a gap narrows it."""
     from tvp_gpu_tools import comparisons
 
     return comparisons.will_fit(image, item, between, space, side, space_side or side)

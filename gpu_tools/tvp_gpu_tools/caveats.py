@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
+    "obstacle",
+    "depth_file",
+    "intrinsics",
+    "scale",
+    "disagree",
     "focal",
     "missed_hint",
     "sunk",
@@ -19,7 +24,12 @@ Kind = Literal[
 ]
 
 WORDS: dict[Kind, str] = {
-    "focal": "the photo's lines suggest {figure:.2g} times the given focal length",
+    "obstacle": "{label} stands in the gap, which would be {figure:.2f} m wide without it",
+    "depth_file": "the depth file does not seem to match the photo, in its unit or its shape",
+    "intrinsics": "the intrinsics seem to be for a picture of another size",
+    "scale": "{label} makes everything {figure:.2g} times the size that the photo suggests",
+    "disagree": "{label} disagree about the scale by {figure:.0%}",
+    "focal": "the photo suggests {figure:.2g} times the given focal length",
     "missed_hint": "the box round the {label} misses a point that was marked on it, so check the picture",
     "sunk": "the box round the {label} reaches below the floor, so check the picture",
     "cut": "the {label} runs out of the frame, so its {side} is partly a guess",

@@ -8,14 +8,17 @@ import numpy as np
 from tvp_gpu_tools import bearing
 from tvp_gpu_tools.arguments import Side, Spot, Thing
 from tvp_gpu_tools.arrays import Floats
-from tvp_gpu_tools.caveats import Caveats, joined
+from tvp_gpu_tools.caveats import Caveat, Caveats, joined
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.between import horizontal_gap, vertical_gap_m
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import UP, unit
+from tvp_gpu_tools.geometry.obstacles import find_obstacle
 from tvp_gpu_tools.look import Located, Look, side_m
+from tvp_gpu_tools.lookalikes import check_distinct
 from tvp_gpu_tools.reading import DRAWS, Reading, decimals, interval, metres
 from tvp_gpu_tools.readings import locate_and_draw
+from tvp_gpu_tools.typical import is_opening
 from tvp_gpu_tools.units import in_words
 
 Place = Thing | Spot
@@ -144,8 +147,7 @@ def will_fit(
     look.introduce(each for each in (item, space, *(between or ())) if isinstance(each, Thing))
     available: Floats
     if between and not space:
-        gap = distance(look, *between)
-        available, on_available = gap.uncertain["gap_m"], gap.caveats["gap_m"]
+        available, on_available = _clear_gap(look, *between)
         space_name = f"the gap between {_name(between[0])} and {_name(between[1])}"
     elif space and not between:
         holder = locate_and_draw(look, space)
@@ -156,6 +158,9 @@ def will_fit(
     needed, check = np.full(1 + DRAWS, item if isinstance(item, float) else 0.0), space_name
     on_needed: Caveats = ()
     if isinstance(item, Thing):
+        for other in (space, *(between or ())):
+            if isinstance(other, Thing) and other != item:
+                check_distinct(look, item, other)
         found = locate_and_draw(look, item)
         needed, on_needed = side_m(found.boxes, side), bearing.on_side(look, found, side)
         if np.ptp(interval(needed)) > np.ptp(interval(available)):
@@ -174,6 +179,25 @@ def will_fit(
     )
 
 
+def _clear_gap(look: Look, a: Place, b: Place) -> tuple[Floats, Caveats]:
+    """The widest stretch between the two in which nothing is seen to stand."""
+    pair = _pair(look, a, b)
+    gap = _distance(pair, a, b)
+    gap_m, caveats = gap.uncertain["gap_m"], gap.caveats["gap_m"]
+    own = np.zeros(look.scene.stage.depth_m.shape, bool)
+    for place in pair.places:
+        if isinstance(place, Located) and not is_opening(place.thing.label):
+            own |= look.scene.outline(np.array(place.thing.bbox))[0]
+    first, second = (boxes[0].scaled(1 / look.scale[0]) for boxes in pair.boxes)
+    obstacle = find_obstacle(look.scene.stage, first, second, own)
+    if not obstacle:
+        return gap_m, caveats
+    label = look.scene.name_of(obstacle.box_xyxy)
+    look.sketch.outline(obstacle.box_xyxy, f"in the way: {label}" if label else "in the way")
+    name = f"what looks like a {label}" if label else "something"
+    return gap_m * obstacle.clear_share, joined([Caveat("obstacle", name, figure=float(gap_m[0]))], caveats)
+
+
 def verdict_in_words(fit: dict[str, Any], available_m: list[float]) -> str:
     needed, there = in_words(fit["needed_m"], "m"), in_words(fit["available_m"], "m", available_m)
     verdict = fit["verdict"].capitalize()
@@ -186,6 +210,8 @@ def verdict_in_words(fit: dict[str, Any], available_m: list[float]) -> str:
 
 def _pair(look: Look, a: Place, b: Place) -> Pair:
     look.introduce(place for place in (a, b) if isinstance(place, Thing))
+    if isinstance(a, Thing) and isinstance(b, Thing):
+        check_distinct(look, a, b)
     (first, first_boxes), (second, second_boxes) = _placed(look, a), _placed(look, b)
     return Pair(look, (first, second), (first_boxes, second_boxes))
 

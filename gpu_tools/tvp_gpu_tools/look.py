@@ -1,31 +1,32 @@
 """One caller's look at a photo: their pixels, what they know of its scale, and what has been drawn for them."""
 
+import itertools
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 
-from tvp_gpu_tools import hints
+from tvp_gpu_tools import hints, objections
 from tvp_gpu_tools.arguments import Frame, Reference, Side, Spot, Thing
 from tvp_gpu_tools.arrays import Floats, Pixels
-from tvp_gpu_tools.calibration import contradicts
-from tvp_gpu_tools.caveats import Caveat, Caveats
+from tvp_gpu_tools.cast import Cast
+from tvp_gpu_tools.caveats import Caveats, joined
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.objections import Claim, Contradicted, Objection
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.reading import DRAWS
+from tvp_gpu_tools.rulers import Ruler, common_scale
 from tvp_gpu_tools.scene import Scene
 from tvp_gpu_tools.sketch import Sketch
 from tvp_gpu_tools.typical import typical
 from tvp_gpu_tools.worker_process import cached_only
-
-VAGUEST_REFERENCE = 0.2
 
 Vqa = Callable[[str, Pixels], str]
 
@@ -43,62 +44,113 @@ def side_m(boxes: Box, side: Side) -> Floats:
     return np.asarray({"width": width, "height": height, "depth": depth, "length": np.maximum(width, depth)}[side])
 
 
+@dataclass(frozen=True)
+class Scaling:
+    draws: Floats
+    objections: tuple[Objection, ...]
+
+
 class Look:
-    def __init__(self, scene: Scene, frame: Frame, reference: Reference | None = None, vqa: Vqa | None = None) -> None:
+    """A known size that the photo contradicts is refused unless `confirmed`. Other claims are refused by `check`."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        frame: Frame,
+        reference: Reference | None = None,
+        vqa: Vqa | None = None,
+        *,
+        confirmed: bool = False,
+    ) -> None:
         self.scene = scene
         self.frame = frame
         self.sketch = Sketch()
         self.pictures: list[Pixels] = []
         self.reference = reference
         self._vqa = vqa
-        self._cast: list[Thing] = []
-        self._ruler: tuple[Thing, Side, float] | None = None
+        self._confirmed = confirmed
+        self._cast = Cast()
 
     def introduce(self, things: Iterable[Thing]) -> None:
-        """Name the objects in play. One may stand on another, and the first known size can set the scale."""
-        for thing in things:
-            if thing not in self._cast:
-                self._cast.append(thing)
-            if thing.known_m and not (self.reference or self._ruler or "scale" in vars(self)):
-                known = [(thing, side, length) for side in get_args(Side) if (length := getattr(thing.known_m, side))]
-                self._ruler = max(known, key=lambda each: each[2], default=None)
+        """Name the objects in play. One may stand on another, and known sizes set the scale."""
+        if self._cast.add(things, scale_was_used="_scaling" in vars(self)):
+            vars(self).pop("_scaling", None)
 
-    @once
+    def restart(self) -> bool:
+        """After a program's run: whether a known size came too late for it, in which case its marks are wiped."""
+        if not self._cast.restart():
+            return False
+        vars(self).pop("_scaling", None)
+        self.sketch, self.pictures = Sketch(), []
+        return True
+
+    def check(self, claims: Collection[Claim], pinned: Reference | None = None) -> None:
+        """Refuse any of these claims that the photo contradicts, or a reference that the pinned one does."""
+        _refuse(each for each in self.scene.objections if each.claim in claims)
+        if self.reference and "reference" in claims:
+            _refuse(self._scaling.objections)
+            if pinned and not (earlier := self._ruler(pinned, "the pinned reference")).is_vague:
+                ruler = self._ruler(self.reference, "the new reference")
+                fix = 'correct it, or add "pin": true to replace the pinned one'
+                _refuse([objections.to_pair("reference", ruler, earlier, fix)])
+
+    @property
     def scale(self) -> Floats:
         """Metres per unit of the scene, as draws."""
-        if reference := self.reference:
-            length_m = reference.length_m or _standard_length_m(reference)
-            if reference.points:
-                a, b = (self._unscaled_point(Spot(pixel=pixel, on=reference.on)) for pixel in reference.points)
-                lengths = np.linalg.norm(a - b, axis=-1)
-                self.sketch.span(np.array([a[0], b[0]]), f"known: {length_m:.3g} m")
-            else:
-                thing = Thing(label=str(reference.label), bbox=reference.bbox)
-                lengths = side_m((found := self._unscaled(thing, 1.0)).boxes, reference.side)
-                self.sketch.wireframe(found.fit.box, thing.label, f"known {reference.side}: {length_m:.3g} m", [])
-        elif self._ruler:
-            thing, side, length_m = self._ruler
-            lengths = side_m(self._unscaled(hints.without_size(thing), 1.0).boxes, side)
-        else:
-            return self.scene.doubt.scale
-        if (
-            lengths[0] <= 0
-            or np.subtract(*np.quantile(np.log(lengths + 1e-9), [0.75, 0.25])) / 1.35 > VAGUEST_REFERENCE
-        ):
-            if not self.reference:
-                return self.scene.doubt.scale
-            raise UserError(
-                "bad_hint", "The reference is too short or too hidden to set the scale; give a longer one in full view."
-            )
-        return np.asarray(length_m / lengths)
+        return self._scaling.draws
 
     @property
     def caveats(self) -> Caveats:
         """What bears on every length in the photo."""
-        lens, by_lines = self.scene.lens, self.scene.calibration.by_lines
-        if lens and contradicts(by_lines, lens.focal_px):
-            return (Caveat("focal", figure=by_lines.camera.focal_px / lens.focal_px),)
-        return ()
+        return joined(each.caveat for each in (*self.scene.objections, *self._scaling.objections))
+
+    @once
+    def _scaling(self) -> Scaling:
+        # Sorted, so that the order in which they were named makes no difference.
+        sizes = [ruler for thing in sorted(self._cast.sized, key=repr) if (ruler := self._known_size(thing))]
+        if self.reference:
+            reference = self._ruler(self.reference, "the reference")
+            if reference.is_vague:
+                raise UserError(
+                    "bad_hint",
+                    "The reference is too short or too hidden to set the scale; give a longer one in full view.",
+                )
+            draws, pairs = reference.scale, [(reference, size) for size in sizes]
+            found = [self._objection("reference", reference)]
+        else:
+            draws = common_scale(sizes) if sizes else self.scene.doubt.scale
+            pairs, found = list(itertools.combinations(sizes, 2)), [self._objection("known_m", size) for size in sizes]
+        fix = "correct one, or give the less certain as expected_m"
+        found += [objections.to_pair("known_m", second, first, fix) for first, second in pairs]
+        raised = tuple(each for each in found if each)
+        if not self._confirmed:
+            _refuse(each for each in raised if each.claim == "known_m")
+        return Scaling(draws, raised)
+
+    def _objection(self, claim: Claim, ruler: Ruler) -> Objection | None:
+        if self.scene.sensor:
+            return objections.to_sensed_scale(claim, ruler, self.scene.doubt.scale)
+        return objections.to_scale(claim, ruler, self.scene.familiar_things)
+
+    def _ruler(self, reference: Reference, name: str) -> Ruler:
+        length_m = reference.length_m or _standard_length_m(reference)
+        if reference.points:
+            a, b = (self._unscaled_point(Spot(pixel=pixel, on=reference.on)) for pixel in reference.points)
+            self.sketch.span(np.array([a[0], b[0]]), f"known: {length_m:.3g} m")
+            return Ruler(name, length_m, np.linalg.norm(a - b, axis=-1))
+        found = self._unscaled(Thing(label=str(reference.label), bbox=reference.bbox), 1.0)
+        self.sketch.wireframe(found.fit.box, found.thing.label, f"known {reference.side}: {length_m:.3g} m", [])
+        return Ruler(name, length_m, side_m(found.boxes, reference.side), is_standard=not reference.length_m)
+
+    def _known_size(self, thing: Thing) -> Ruler | None:
+        """Its longest known side that the photo shows well."""
+        boxes = self._unscaled(hints.without_size(thing), 1.0).boxes
+        rulers = [
+            Ruler(f"the {side} of the {thing.label}", length_m, side_m(boxes, side))
+            for side in get_args(Side)
+            if (length_m := getattr(thing.known_m, side))
+        ]
+        return max((ruler for ruler in rulers if not ruler.is_vague), key=lambda ruler: ruler.length_m, default=None)
 
     def locate(self, thing: Thing) -> Located:
         self.introduce([thing])
@@ -144,7 +196,9 @@ class Look:
             if under > 4:
                 raise UserError("bad_hint", f"The {thing.label} ends up standing on itself; correct its support.")
             named = [
-                other for other in self._cast if other.label.casefold() == thing.support.casefold() and other != thing
+                other
+                for other in self._cast.things
+                if other.label.casefold() == thing.support.casefold() and other != thing
             ]
             base = self._unscaled(
                 hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1
@@ -188,6 +242,12 @@ class Look:
         if spot.wall:
             return points.on_wall(doubt, pixel, np.array(spot.wall))
         return points.on_level(doubt, pixel, spot.height_m / self.scale if spot.height_m else 0.0)
+
+
+def _refuse(found: Iterable[Objection | None]) -> None:
+    for objection in found:
+        if objection and objection.reason:
+            raise Contradicted(objection)
 
 
 def _standard_length_m(reference: Reference) -> float:

@@ -97,7 +97,7 @@ def camera(look: Look) -> Reading:
     lens = calibration.stage.camera
     focal_px = lens.focal_px * look.frame.zoom * doubt.focal
     height_m = look.camera_position_m[:, 1] * doubt.floor
-    lens_caveats = tuple(caveat for caveat in look.caveats if caveat.kind == "focal")
+    lens_caveats = tuple(caveat for caveat in look.caveats if caveat.kind in ("focal", "intrinsics"))
     return Reading(
         f"The camera is {metres(height_m)} above the floor, with a focal length of {focal_px[0]:.0f} pixels.",
         {"focal_px": focal_px, "height_m": height_m, "pitch_deg": np.degrees(lens.pitch + doubt.tilt)},

@@ -2,28 +2,31 @@
 
 import zlib
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 
-from tvp_gpu_tools import hints, progress, sensor_depth
+from tvp_gpu_tools import hints, objections, progress, sensor_depth
 from tvp_gpu_tools.arguments import Thing
-from tvp_gpu_tools.arrays import Floats
-from tvp_gpu_tools.calibration import Calibration, Lens, calibrate
-from tvp_gpu_tools.detection import Detection, detect
+from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.calibration import Calibration, Lens, calibrate, usual_focal_px
+from tvp_gpu_tools.detection import Detection, detect, overlap
 from tvp_gpu_tools.errors import UserError
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
+from tvp_gpu_tools.geometry.frame_edge import sides_at_frame, to_frame
 from tvp_gpu_tools.geometry.openings import closed
+from tvp_gpu_tools.objections import Objection
 from tvp_gpu_tools.once import Value, lock_for, once
 from tvp_gpu_tools.perception import Eyes
 from tvp_gpu_tools.photo import Photo
 from tvp_gpu_tools.reading import DRAWS
 from tvp_gpu_tools.scale import Scale, find_anchors, weigh
-from tvp_gpu_tools.typical import is_opening
+from tvp_gpu_tools.typical import common_labels, is_opening, typical
 
 SENSOR_SCALE_SIGMA = 0.01
 UNKNOWN_SCALE_SIGMA = 0.4
@@ -32,21 +35,26 @@ MOST_REMEMBERED = 400
 
 
 class Scene:
-    def __init__(self, photo: Photo, eyes: Eyes, lens: Lens | None = None, depth_file: Path | None = None) -> None:
+    def __init__(
+        self,
+        photo: Photo,
+        eyes: Eyes,
+        lens: Lens | None = None,
+        depth_file: Path | None = None,
+        depth_unit_m: float | None = None,
+    ) -> None:
         self.photo = photo
         self.detector = eyes.detector
         self._eyes = eyes
         self.lens = lens
-        self._sensor_m = sensor_depth.read_depth_m(depth_file, photo.size) if depth_file else None
+        self.sensor = sensor_depth.read_depth(depth_file, photo.size, depth_unit_m) if depth_file else None
         self._memory: LRUCache[Hashable, Any] = LRUCache(MOST_REMEMBERED)
 
     @once
     def depth_m(self) -> Floats:
-        if self._sensor_m is None:
+        if self.sensor is None:
             return self._eyes.depth_m(self.photo)
-        if self._sensor_m.all():
-            return self._sensor_m
-        return sensor_depth.fill_holes(self._sensor_m, self._eyes.depth_m(self.photo))
+        return sensor_depth.fill_holes(self.sensor.depth_m, self._eyes.depth_m(self.photo))
 
     @once
     def calibration(self) -> Calibration:
@@ -54,13 +62,13 @@ class Scene:
             raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
         depth_m = self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(self.photo, depth_m, self.lens, self._eyes.depth_model if self._sensor_m is None else None)
+        return calibrate(self.photo, depth_m, self.lens, self._eyes.depth_model if self.sensor is None else None)
 
     @once
     def scale(self) -> Scale:
         """What the depth map has to be multiplied by."""
         found = self.calibration
-        if self._sensor_m is not None:
+        if self.sensor:
             return Scale(1.0, SENSOR_SCALE_SIGMA)
         anchors = find_anchors(self._eyes, self.photo)
         progress.report("Finding the photo's scale")
@@ -69,7 +77,7 @@ class Scene:
 
     @property
     def scale_source(self) -> str:
-        return "depth network, camera height and familiar objects" if self._sensor_m is None else "depth sensor"
+        return "depth network, camera height and familiar objects" if self.sensor is None else "depth sensor"
 
     @once
     def stage(self) -> Stage:
@@ -78,7 +86,7 @@ class Scene:
     @once
     def doubt(self) -> Doubt:
         found, stage = self.calibration, self.stage
-        return Doubt.draw(
+        doubt = Doubt.draw(
             stage.camera,
             DRAWS,
             scale=self.scale.sigma,
@@ -86,6 +94,45 @@ class Scene:
             tilt=found.tilt_sigma,
             floor=stage.floor.sigma,
         )
+        # A sensor fixes the depths, so with a longer lens the scene is narrower, not deeper.
+        return replace(doubt, scale=doubt.scale / doubt.focal) if self.sensor else doubt
+
+    @once
+    def objections(self) -> list[Objection]:
+        """To the given lens and depth file."""
+        found = [self.lens and objections.to_lens(self.lens, self.photo, self.calibration.by_lines)]
+        if self.sensor:
+            sensor_m, network_m = self.sensor.depth_m, self._eyes.depth_m(self.photo)
+            stage, valid = self.calibration.stage, sensor_m > 0
+            zoom = np.log(stage.camera.focal_px / usual_focal_px(self.photo.size))
+            times = np.median(sensor_m[valid] / network_m[valid]) / np.exp(self._eyes.depth_model.scale_error(zoom)[0])
+            height_m = stage.camera.height_m if stage.floor.seen else None
+            to_unit = objections.to_depth_unit(float(times), self.sensor.unit_m, height_m)
+            found.append(objections.to_depth_shape(sensor_m, network_m) or to_unit)
+        return [objection for objection in found if objection]
+
+    @once
+    def familiar_things(self) -> int:
+        """How many pieces of furniture, people and cars there are."""
+        return sum(typical(thing.label).on_floor > 0.9 for thing in find_anchors(self._eyes, self.photo))
+
+    def name_of(self, box_xyxy: list[float]) -> str | None:
+        """What the detector takes the thing in a box for, if it knows it."""
+        boxes, scores = self._eyes.scored_boxes(self.photo, common_labels())
+        for index in np.argsort(-scores.max(-1)):
+            if scores[index].max() < self.detector.anchor_score:
+                break
+            union, smaller = overlap(boxes[index], box_xyxy)
+            if union > 0.1 and smaller > 0.7:
+                return common_labels()[int(scores[index].argmax())]
+        return None
+
+    def outline(self, box_xyxy: Floats) -> tuple[Mask, Floats]:
+        """An object's mask and its box, which is taken to the frame where the object turns out to go that far."""
+        wider = to_frame(box_xyxy, self.photo.size)
+        if (wider != box_xyxy).any():
+            box_xyxy = np.where(sides_at_frame(self._eyes.mask(self.photo, wider)), wider, box_xyxy)
+        return self._eyes.mask(self.photo, box_xyxy), box_xyxy
 
     def find(self, label: str) -> list[Detection]:
         return self._remembered(label, lambda: detect(self._eyes, self.photo, label))
@@ -119,6 +166,9 @@ class Scene:
     def _fit(self, stage: Stage, thing: Thing, scale: float, scale_sigma: float, support_m: float | None) -> Fit:
         box = np.array(thing.bbox)
         beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m)
-        stage, mask = closed(stage, box) if is_opening(thing.label) else (stage, self._eyes.mask(self.photo, box))
+        if is_opening(thing.label):
+            stage, mask = closed(stage, box)
+        else:
+            mask, box = self.outline(box)
         evidence = gather(stage, mask, box)
         return fit_box(stage, evidence, beliefs, DRAWS, np.random.default_rng(zlib.crc32(box.round().tobytes())))

@@ -1,5 +1,6 @@
 """A depth sensor's file, with its holes filled from the network."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -14,8 +15,16 @@ LEAST_VALID = 0.02
 MOST_PIXELS = 50 * 10**6
 
 
-def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
-    """At the photo's working size, with 0 where the sensor saw nothing. Integers are millimetres, floats metres."""
+@dataclass(frozen=True)
+class SensorDepth:
+    depth_m: Floats
+    """At the photo's working size, with 0 where the sensor saw nothing."""
+    unit_m: float
+    """What one step of the file was taken to be."""
+
+
+def read_depth(path: Path, size: tuple[int, int], unit_m: float | None) -> SensorDepth:
+    """Without `unit_m`, integers are millimetres and floats metres."""
     if path.stat().st_size > MOST_BYTES:
         raise UserError("limit", f"{path} is larger than {MOST_BYTES // 10**6} MB; save a smaller copy.")
     try:
@@ -38,19 +47,16 @@ def read_depth_m(path: Path, size: tuple[int, int]) -> Floats:
             "bad_input",
             f"The depth map ({raw.shape[1]} x {raw.shape[0]}) is not the upright photo's shape; give an aligned one.",
         )
-    depth = np.nan_to_num(raw.astype(np.float32), posinf=0).clip(0) / (1 if raw.dtype.kind == "f" else 1000)
+    unit_m = unit_m or (1.0 if raw.dtype.kind == "f" else 0.001)
+    depth = np.nan_to_num(raw.astype(np.float32), posinf=0).clip(0) * np.float32(unit_m)
     if raw.dtype == np.uint16:
         depth[raw == np.iinfo(np.uint16).max] = 0
     if np.mean(depth > 0) < LEAST_VALID:
         raise UserError("bad_input", f"{path} is almost empty; give a fuller depth map, or none.")
-    if not 0.03 < (median := np.median(depth[depth > 0])) < 150:
-        raise UserError(
-            "bad_input", f"{path} puts the scene {median:.3g} m away; save integers in mm or floats in metres."
-        )
     nearest = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
     # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
-    return np.asarray(np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest), np.float32)
+    return SensorDepth(np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest).astype(np.float32), unit_m)
 
 
 def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:

@@ -42,10 +42,11 @@ class Studio:
             fx, fy, cx, cy = known.intrinsics
             lens = Lens((fx + fy) / 2, (cx, cy))
         depth_file = existing_file(known.depth_file, "a depth map") if known.depth_file else None
-        key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, depth_file and _version(depth_file)
+        sensor = depth_file and (_version(depth_file), known.depth_unit_m)
+        key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor
         with self._lock:
             if key not in self._scenes:
-                self._scenes[key] = Scene(photo, self._eyes, lens, depth_file)
+                self._scenes[key] = Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m)
             return self._scenes[key]
 
 

@@ -80,7 +80,9 @@ def replay(services: Services, example: Example, library: Mapping[str, Definitio
     look, known = None, Known(**example.known)
     if photo := services.photos.load(example.photo):
         try:
-            look = Look(services.studio.scene(photo, known), Frame(photo.size, photo.size), known.reference)
+            look = Look(
+                services.studio.scene(photo, known), Frame(photo.size, photo.size), known.reference, confirmed=True
+            )
         except UserError:
             look = None  # Its depth file has gone.
     outcome, trace = services.runner.replay(example, look, library)

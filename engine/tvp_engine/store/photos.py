@@ -57,6 +57,8 @@ class Photos:
             return known
         if known.focal_px:
             given.setdefault("intrinsics", None)
+        if known.depth_file:
+            given.setdefault("depth_unit_m", None)
         return Known.model_validate_json(row["known"]).model_copy(update=given)
 
     def pinned_depth_files(self) -> dict[str, Path]:

@@ -15,6 +15,8 @@ from tvp_gpu_tools.geometry.surfaces import Patches
 COMPASS = np.column_stack([np.cos(turn := np.linspace(0, 2 * np.pi, 16, endpoint=False)), np.sin(turn)])
 """The directions in the picture in which an outline's reach is compared with a model's."""
 MOST_POINTS = 1200
+AT_EDGE = 0.014
+"""Of the picture's long side. Masks fade just before the frame, and some photos have a thin border."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def _hidden_directions(
     for index, direction in enumerate(COMPASS):
         tip = border[reach[:, index] > reach[:, index].max() - 0.04 * size_px - 1]
         tip = tip[:: 1 + len(tip) // 40]
-        probe = tip + np.sign(direction.round(3)) * 0.006 * max(camera.size)
+        probe = tip + np.sign(direction.round(3)) * AT_EDGE * max(camera.size)
         cut[index] = np.mean(((probe < 0) | (probe > camera.size)).any(-1)) > 0.15
         own = stage.depth_at(inside[np.linalg.norm(tip[:, None] - inside[::3], axis=-1).argmin(1) * 3])
         beyond = tip + step_px * direction

@@ -10,13 +10,16 @@ from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.box_problem import LOG_OVERALL, LOG_SIDES, YAW, BoxProblem
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.evidence import Evidence, Stage
-from tvp_gpu_tools.geometry.hypotheses import FACE_NAMES, Beliefs, Hypotheses
+from tvp_gpu_tools.geometry.frame_edge import faces_out_of_frame
+from tvp_gpu_tools.geometry.hypotheses import BOTTOM, FACE_NAMES, FACE_NORMALS, Beliefs, Hypotheses
 from tvp_gpu_tools.geometry.solver import solve, student
 
 TEMPERATURE = 1.5
 """The residuals are not independent, so the odds between hypotheses are softened."""
 UNMODELLED = 1.6
 """Error that no residual shows, such as a handle or a sagging cushion, in units of the depth map's own."""
+MOST_BEYOND = 0.35
+"""The usual share of itself by which a side of no typical size goes on beyond the frame."""
 
 
 @dataclass(frozen=True)
@@ -65,16 +68,36 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     rows = np.vstack([estimate, found[picks] + steps[..., 0]])
     rows[:, LOG_SIDES] += UNMODELLED * stage.depth_sigma * noise(rng, draws, 3)
     assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs)
+    boxes = problem.box(rows)
+    cut = faces_out_of_frame(boxes[0], stage.camera, evidence.cut)
+    # Feet below the frame are still on what the object stands on, and a stated size is no guess.
+    cut[BOTTOM] &= assumed[1] or not rivals.supported[best]
+    cut &= np.tile(np.isnan(beliefs.known_m), 2)
     return Fit(
-        problem.box(rows),
+        _going_on(boxes, cut, beliefs, rng),
         bool(rivals.supported[best]) and beliefs.support_m is None,
         assumed,
         rivals.bounded[best],
-        rivals.cut[best] & np.tile(assumed, 2),
+        cut,
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
         np.linalg.norm(problem.hint_misses_px(found[best]), axis=-1) / evidence.size_px,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),
     )
+
+
+def _going_on(boxes: Box, cut: Mask, beliefs: Beliefs, rng: np.random.Generator) -> Box:
+    """Let the draws reach further beyond the frame.
+
+    Where the part in view is already as big as is typical, the fit stops at the frame, and is wrongly sure of it.
+    """
+    if beliefs.aspect_ratio:
+        return boxes
+    variety = np.minimum(np.hypot(beliefs.typical_sigmas, beliefs.overall_sigma), MOST_BEYOND)
+    lacking = np.sqrt(np.maximum(variety**2 - np.log(boxes.sides_m[1:]).var(0), 0))
+    beyond_m = np.tile(boxes.sides_m * lacking, 2) * cut * np.abs(noise(rng, len(boxes.yaw) - 1, 6))
+    sides_m = boxes.sides_m + beyond_m[:, :3] + beyond_m[:, 3:]
+    centres = boxes.center_m + ((beyond_m @ FACE_NORMALS / 2)[:, None] @ boxes.axes)[:, 0]
+    return Box(centres - sides_m * [0, 0.5, 0], sides_m, boxes.yaw)
 
 
 def _assumed(covariance: Floats, bounded: Mask, beliefs: Beliefs) -> Mask:

@@ -12,7 +12,7 @@ from tvp_gpu_tools.geometry.shapes import Shape
 
 FACE_NORMALS = np.concatenate([np.eye(3), -np.eye(3)])
 FACE_NAMES = ("side", "top", "back", "side", "bottom", "front")
-TOP, BOTTOM = 1, 4
+BOTTOM = FACE_NAMES.index("bottom")
 STANDING, RAISED, PARTLY_SEEN = range(3)
 PARTLY_SEEN_ODDS = 0.13
 """A mask often holds only the top of something, such as the back of a chair behind a table."""
@@ -96,9 +96,7 @@ class Hypotheses:
         normals = FACE_NORMALS @ self.axes
         along_sight = normals @ self.sight
         outwards = unit(camera.project(self.middle + 0.05 * self.size_m * normals) - camera.project(self.middle))
-        directions = (outwards @ COMPASS.T).argmax(-1)
-        hidden = evidence.hidden[directions]
-        self.cut = evidence.cut[directions] & (np.abs(along_sight) < 0.7)
+        hidden = evidence.hidden[(outwards @ COMPASS.T).argmax(-1)]
         self.bounded = np.where(hidden, along_sight < -0.7, along_sight < 0.7)
         self.bounded &= ~self.partly_seen | ((np.abs(along_sight) < 0.7) & (normals[..., 1] > -0.5))
         self.seen = self.bounded | (along_sight < -0.3)

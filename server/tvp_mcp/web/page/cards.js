@@ -12,6 +12,11 @@ export const faultCard = (message) => h("div.card.failed", { role: "alert" }, me
 
 export const noteCard = (title, text) => h("div.card.notice", h("h2", title), h("p.quiet", text));
 
+export const doubtCard = (reason, confirm) =>
+  h("div.card.failed",
+    h("p", { role: "alert" }, reason),
+    h("div.chips", h("button", { onclick: confirm }, "It is right: use it")));
+
 export function noModelCard(reason, measureInstead) {
   const card = $("no-model").content.firstElementChild.cloneNode(true);
   card.querySelector("p").textContent = reason;
@@ -46,7 +51,10 @@ export function answerCard(question, result, canRate) {
 
 export function sizesCard({ answer, figures }) {
   const most = Math.max(...Object.keys(SIDES).map((side) => answer.intervals[side][1]));
-  const caption = (side) => (answer.assumed.includes(side) ? "Mostly assumed" : "90% range");
+  const caption = (side) => {
+    if (answer.cut.includes(side)) return "Runs out of the frame";
+    return answer.assumed.includes(side) ? "Mostly assumed" : "90% range";
+  };
   return h("div.card.answer",
     h("p.asked", answer.label),
     Object.entries(SIDES).map(([side, name]) =>

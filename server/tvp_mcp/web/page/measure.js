@@ -1,7 +1,7 @@
 // The Measure view: one photo, and what is asked of it.
 
 import { call, json, loadInto } from "./api.js";
-import { answerCard, candidatesCard, faultCard, noModelCard, noteCard, sizesCard, workingCard } from "./cards.js";
+import { answerCard, candidatesCard, doubtCard, faultCard, noModelCard, noteCard, sizesCard, workingCard } from "./cards.js";
 import { $, figure, fill } from "./dom.js";
 import { onFile, photoPath, showRecent, upload } from "./photos.js";
 import { drawn, mark, setSize, showPicture } from "./stage.js";
@@ -130,6 +130,7 @@ function pin(length) {
 function rescale(known) {
   attempt("Setting the scale", async (tool, isCurrent) => {
     const result = await tool("camera", { known: { ...known, pin: true } });
+    if (result.objection) return doubtCard(result.objection, () => rescale({ ...known, confirmed: true }));
     if (result.status !== "done") return faultCard(result.summary);
     const { reference } = await json(photoPath(photo.name));
     if (!isCurrent()) return;
