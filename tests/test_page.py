@@ -164,6 +164,7 @@ def test_a_length_that_the_photo_contradicts_is_pinned_only_once_confirmed(page,
     page.get_by_role("button", name="It is right").click()
     expect(page.locator("#pinned")).to_contain_text("0.1 m")
     assert shown_value(page) == pytest.approx(0.11, rel=0.1)
+    expect(page.locator("#result")).to_contain_text("times the size that the photo suggests")
 
 
 def test_dropped_and_pasted_photos_show_even_as_heic(page, visit):
