@@ -18,6 +18,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import psutil
 import skimage.data
 from PIL import ExifTags, Image
@@ -67,6 +68,7 @@ def make_files():
     photo, exif = Image.fromarray(skimage.data.stereo_motorcycle()[0]).resize((8064, 6048)), Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     photo.save("48.jpg", exif=exif)
+    pillow_heif.register_heif_opener()
     photo.save("48.heic", enc_params={"preset": "ultrafast"}, tile_size=512)
     photo.save("48.png", exif=exif, compress_level=1)
     photo.convert("RGBA").save("48-alpha.png", compress_level=1)
@@ -109,7 +111,6 @@ def attempt(name):
 
 
 if __name__ == "__main__":
-    pillow_heif.register_heif_opener()
     if sys.argv[1:]:
         sys.exit(attempt(sys.argv[1]))
     script, names = Path(__file__).resolve(), [*REFUSED, *STOPPED, *OPENED]

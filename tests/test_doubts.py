@@ -99,20 +99,17 @@ def test_a_missing_range_is_explained(run, program, cause):
     assert cause in run(program)["summary"]
 
 
-def test_the_range_is_the_same_on_a_busy_machine(run, monkeypatch):
-    program = "final_result = measure(image, 'desk')['height_m']"
-    quiet, stalled, original = run(program), set(), Toolbox.run
+def test_the_range_is_the_same_on_a_busy_machine_and_a_slow_program_has_none(make_engine, image, monkeypatch):
+    engine, original = make_engine(interval_seconds=1, interval_draws=20), Toolbox.run
 
-    def now_and_then_stalled(*arguments):
-        stalled.add(len(stalled))
-        return original(*arguments)
+    def run(work):
+        program = f"for i in range({work}):\n    pass\nfinal_result = measure(image, 'desk')['height_m']"
+        return engine.call("run_program", {"image": image, "program": program})
 
-    clock = time.monotonic
-    monkeypatch.setattr(Toolbox, "run", now_and_then_stalled)
-    monkeypatch.setattr(
-        "tvp_engine.programs.time", type("Clock", (), {"monotonic": lambda: clock() + len(stalled) // 4})
-    )
-    assert run(program)["interval"] == quiet["interval"]
+    quiet = run(1)
+    assert "too slow" in run(2_000_000)["summary"]
+    monkeypatch.setattr(Toolbox, "run", lambda *arguments: time.sleep(0.1) or original(*arguments))
+    assert run(1)["interval"] == quiet["interval"]
 
 
 def test_an_answer_that_ignores_its_measurement_is_not_called_measured(engine, image):

@@ -113,7 +113,8 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
 
 
 def _is_within_limits(example: Example) -> bool:
-    return len(example.question) <= LONGEST_QUESTION and len(example.program) <= LONGEST_PROGRAM
+    is_short = len(example.question) <= LONGEST_QUESTION and len(example.program) <= LONGEST_PROGRAM
+    return is_short and 1 <= example.rating <= 10
 
 
 def _defined(source: str) -> Definition:

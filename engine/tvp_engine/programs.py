@@ -1,7 +1,6 @@
 """Running a program on a photo: its value and trace, then its range and caveats from runs on varied measurements."""
 
 import json
-import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -24,8 +23,8 @@ from tvp_gpu_tools.reading import Reading
 
 MOST_FAILURES = 0.1
 """Draws that fail are the unusual ones, so leaving out many would make the rest look too sure."""
-SLOW_RUNS = 3
-"""By how many the slow draws must outnumber the others, so that a busy moment does not cost a range."""
+HEAD_START = 5
+"""Draws' worth of time that the first few may overspend, as processor time is counted in coarse ticks."""
 
 Rerun = Callable[[Variation | None], Outcome]
 
@@ -62,21 +61,20 @@ class Runner:
             if run.error:
                 return run
             with look.rehearsal():
-                return self._with_draws(_with_grounds(run, tools.readings, rerun), rerun)
+                return self._with_draws(_with_grounds(run, tools.readings, rerun), rerun, tools)
 
-    def _with_draws(self, run: Run, rerun: Rerun) -> Run:
+    def _with_draws(self, run: Run, rerun: Rerun, tools: Toolbox) -> Run:
         """All of the draws or none, so that the range is the same however busy the machine is."""
         if not run.measured or any(caveat.kind == "undrawn" for caveat in run.caveats) or not run.readings:
             return run
         progress.report("Working out the interval")
-        count, draws, slowness = self._settings.interval_draws, [], 0
+        count, draws, spent_s = self._settings.interval_draws, [], 0.0
         for draw in range(1, count + 1):
-            started = time.monotonic()
             outcome = rerun(drawn(draw))
-            slowness += 1 if time.monotonic() - started > self._settings.interval_seconds / count else -1
+            spent_s += tools.cpu_seconds
             if not outcome.error:
                 draws.append(outcome.value)
-            if slowness >= SLOW_RUNS:
+            if spent_s > self._settings.interval_seconds * min(1, (draw + HEAD_START) / count):
                 return replace(run, caveats=(*run.caveats, Caveat("too_slow")))
             if draw - len(draws) > MOST_FAILURES * count:
                 return replace(run, caveats=(*run.caveats, Caveat("unsteady")))

@@ -70,7 +70,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     program_tool_calls: int = Field(300, gt=0, description="Tool calls in one run of a program.")
     interval_draws: int = Field(100, ge=20, le=200, description="Re-runs of a program that give its interval.")
     interval_seconds: float = Field(
-        30, gt=0, description="A program too slow to make those re-runs in this time has no range."
+        30, gt=0, description="Processor time for those re-runs. A program that needs more has no range."
     )
     max_jobs: int = Field(64, gt=0, description="Calls that one process holds at once, running or queued.")
     shared: bool = Field(False, description="Callers are on other computers. `serve --http` sets it.")

@@ -54,6 +54,11 @@ class Toolbox:
     def readings(self) -> list[Reading]:
         return [result for key, result in self._results.items() if isinstance(result, Reading) and key in self._entries]
 
+    @property
+    def cpu_seconds(self) -> float:
+        """Of the last run, with its learned tools."""
+        return self._budget.own_cpu_seconds
+
     def run(self, program: str, objects: dict[str, Any], variation: Variation | None = None) -> Outcome:
         """A program that outgrows the light limits waits its turn and starts again, with its tools' results kept."""
         self._variation = variation

@@ -19,7 +19,7 @@ from tvp_gpu_tools.scene import Scene
 from tvp_gpu_tools.typical import common_labels, typical
 
 OTHER_LABEL_SHARE = 0.9
-"""The most that a name of another kind may score on the chosen box, as a share of its own score."""
+"""Another kind with this share of the chosen box's score has to be ruled out by the box's size."""
 POSSIBLE_SHARE = 0.4
 """A box may be of a kind that has this share of its best label's score."""
 MINOR_AREA = 0.1
@@ -31,6 +31,8 @@ CLEAR_LEAD = 0.2
 OFF_CENTRE = 0.4
 ODDEST_SIZE = 2.5
 """In standard deviations from the kind's typical size. A sofa that is taken for an armchair is too wide to be one."""
+SETTLED_BY_SIZE = 0.7
+"""Of the sure score. A box that the detector splits between kinds scores less for each, and its size then decides."""
 
 SHOWING = ("picture", "painting", "mirror", "tv", "monitor", "window")
 """What is seen within one of these is not where it seems to be."""
@@ -62,7 +64,9 @@ def pick(eyes: Eyes, scene: Scene, things: tuple[Mention, ...]) -> list[Detectio
             message = f"The {things[0].name} and the {things[1].name} were found in much the same place"
             raise Declined("same_object", message, (a, b))
     for thing, found in zip(things, picked, strict=True):
-        _check_size(scene, thing, found)
+        if _is_odd_size(scene, thing.name, found):
+            message = f"No {thing.name} was surely found, as the best match is an odd size for one"
+            raise Declined("unsure", message, (found,))
     return picked
 
 
@@ -92,9 +96,11 @@ def _the_one(
         raise Declined("ambiguous", f"Which {thing.name}? The question does not surely pick one", tuple(found))
 
     same, nested = _related(chosen, boxes)
-    is_best_label = other[same].max(initial=0) <= OTHER_LABEL_SHARE * chosen.score
+    others = {label: score[same].max(initial=0) for label, score in scores.items() if label not in labels | broader}
+    rivals = [label for label, score in others.items() if score > OTHER_LABEL_SHARE * chosen.score]
+    least_score = detector.sure_score * (SETTLED_BY_SIZE if rivals else 1)
     is_impostor = any((scores[name][same] > chosen.score / 2).any() for name in thing.kind.impostors)
-    if chosen.score < detector.sure_score or not is_best_label or is_impostor:
+    if chosen.score < least_score or is_impostor or not all(_is_odd_size(scene, label, chosen) for label in rivals):
         raise Declined("unsure", unsure, (chosen,))
     if (nested & (own > other) & (own > chosen.score / 2)).any():
         raise Declined("unsure", f"The {thing.name} that was found may be a part of one, or several", (chosen,))
@@ -120,10 +126,8 @@ def _by_place(scene: Scene, thing: Mention, found: list[Detection], sure_score: 
     return found[int(first)] if from_edge[first] < min(OFF_CENTRE, from_edge[second] - CLEAR_LEAD) else None
 
 
-def _check_size(scene: Scene, thing: Mention, found: Detection) -> None:
-    usual, fit = typical(thing.name), scene.fit(Thing(label=thing.name, bbox=found.box_xyxy), 1.0, None)
+def _is_odd_size(scene: Scene, label: str, found: Detection) -> bool:
+    """Even when it is fitted as one of that kind."""
+    usual, fit = typical(label), scene.fit(Thing(label=label, bbox=found.box_xyxy), 1.0, None)
     sigmas = np.sqrt(usual.side_sigmas**2 + usual.overall_sigma**2 + scene.scale.sigma**2)
-    if (np.abs(np.log(fit.box.sides_m / usual.sides_m)) > ODDEST_SIZE * sigmas).any():
-        raise Declined(
-            "unsure", f"No {thing.name} was surely found, as the best match is an odd size for one", (found,)
-        )
+    return bool((np.abs(np.log(fit.box.sides_m / usual.sides_m)) > ODDEST_SIZE * sigmas).any())

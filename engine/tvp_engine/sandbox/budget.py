@@ -3,8 +3,10 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+
+import psutil
 
 from tvp_engine.settings import Settings
 from tvp_gpu_tools import progress
@@ -39,6 +41,8 @@ class Budget:
         self.ran_out = False
         self._deadline = time.monotonic() + limits.seconds
         self._tool_seconds = 0.0
+        self.own_cpu_seconds = 0.0
+        """Processor time in the sandbox. Unlike time by the clock, it is the same on a busy machine."""
 
     def seconds_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:
@@ -55,6 +59,16 @@ class Budget:
         finally:
             self._deadline += time.monotonic() - started
             self._tool_seconds += time.thread_time() - worked
+
+    @contextmanager
+    def in_sandbox(self, pid: int | None) -> Iterator[None]:
+        process = psutil.Process(pid)
+        before = sum(process.cpu_times()[:2])
+        try:
+            yield
+        finally:
+            with suppress(psutil.NoSuchProcess):  # It was killed for passing a limit.
+                self.own_cpu_seconds += sum(process.cpu_times()[:2]) - before
 
     def _out(self, message: str) -> UserError:
         self.ran_out = True

@@ -90,9 +90,12 @@ class Sandbox:
         printed = CollectString(max_bytes=settings.program_output_chars)
         failures: list[UserError] = []
         try:
-            with self._started().checkout(
-                limits=limits, os_policy={"sleep": "zero", "random_start": {"seed": 0}}
-            ) as session:
+            with (
+                self._started().checkout(
+                    limits=limits, os_policy={"sleep": "zero", "random_start": {"seed": 0}}
+                ) as session,
+                budget.in_sandbox(session.worker_pid),
+            ):
                 session.feed_run(PRELUDE, inputs={"_size": size, "objects": objects})
                 state = session.feed_start(f"{rewritten.code}\nfinal_result", print_callback=printed)
                 outcome = self._drive(state, tools, host, failures)
