@@ -105,7 +105,9 @@ class Scene:
             sensor_m, network_m = self.sensor.depth_m, self._eyes.depth_m(self.photo)
             stage, valid = self.calibration.stage, sensor_m > 0
             zoom = np.log(stage.camera.focal_px / usual_focal_px(self.photo.size))
-            times = np.median(sensor_m[valid] / network_m[valid]) / np.exp(self._eyes.depth_model.scale_error(zoom)[0])
+            excess = np.log(np.median(sensor_m[valid] / network_m[valid]))
+            # The lens may have been misjudged, so the network's correction for it counts only in the file's favour.
+            times = np.exp(min(excess, excess - self._eyes.depth_model.scale_error(zoom)[0], key=abs))
             height_m = stage.camera.height_m if stage.floor.seen else None
             to_unit = objections.to_depth_unit(float(times), self.sensor.unit_m, height_m)
             found.append(objections.to_depth_shape(sensor_m, network_m) or to_unit)
