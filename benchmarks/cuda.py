@@ -21,7 +21,7 @@ from transformers import (
 )
 
 from stock import Stock
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.worker.tasks import Tasks
 
 BOXES = np.array([[0.1, 0.1, 0.9, 0.9], [0.05, 0.2, 0.4, 0.6]])

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tvp_gpu_tools.networks import Networks
-from tvp_gpu_tools.perception import Perception
-from tvp_gpu_tools.photo import Photo, open_photo
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.photos.photo import Photo, open_photo
 
 DATA = Path(os.environ.get("TVP_DATA", Path(__file__).parents[2] / "shared" / "data"))
 OUT = Path(__file__).parent / "out"

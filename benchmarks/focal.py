@@ -6,8 +6,8 @@ import numpy as np
 
 from data import nyu_crops, perception
 from scoring import relative_error
-from tvp_gpu_tools.reading import interval
-from tvp_gpu_tools.scene import Scene
+from tvp_gpu_tools.contract.reading import interval
+from tvp_gpu_tools.scene.scene import Scene
 
 if __name__ == "__main__":
     eyes, groups = perception(), defaultdict(list)

@@ -17,12 +17,12 @@ import numpy as np
 from rendered import Eyes, living_room
 from teaching import PROGRAM, SOURCE
 from tvp_engine.engine import Engine
-from tvp_engine.evolve import next_step
-from tvp_engine.learned.definition import define
+from tvp_engine.learning.evolve import next_step
+from tvp_engine.questions.wording import SHAPING
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_engine.store.examples import Example
-from tvp_engine.wording import SHAPING
+from tvp_engine.values.definition import define
 
 QUESTION = "Is the cabinet really twice as tall as the desk?"
 

@@ -27,13 +27,13 @@ from rendered import Eyes, living_room
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, play, proposal, question, solve
 from test_evolve import MERGED, MERGED_REWRITES
 from tvp_engine.engine import Engine
-from tvp_engine.learned.definition import define
-from tvp_engine.learned.verify import replay
+from tvp_engine.learning.verify import replay
 from tvp_engine.services import Services
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.arguments import Known, Thing
-from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.studio import Studio, frame_for
+from tvp_engine.values.definition import define
+from tvp_gpu_tools.contract.arguments import Known, Thing
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
 
 PHASES = ("migrating", "solving", "abstracting", "merging")
 SIDES = ("height", "width")
@@ -48,7 +48,7 @@ def lesson(home, image, tell):
     tell("migrating")
     with closing(open_services(home)) as services:
         engine = Engine(services)
-        services.studio = STUDIO
+        services.scenes = STUDIO
         for side in SIDES:
             for a, b in PAIRS:
                 if not services.examples.about(ROOM.photo.digest, question(a, b, side)):
@@ -98,7 +98,7 @@ def faults(home, acknowledged, finished):
             if db.execute("PRAGMA foreign_key_check").fetchall():
                 yield f"{path.name} has a dangling row"
     with closing(open_services(home)) as services:
-        services.studio = STUDIO
+        services.scenes = STUDIO
         yield from (f"example {each} is lost" for each in acknowledged if not services.examples.get(each))
         tools = services.tools.usable()
         merged = "side_ratio" in tools
@@ -186,7 +186,7 @@ if __name__ == "__main__":
     ROOM = living_room()
     EYES = Eyes(ROOM)
     # Children share the fitted room, so that their time goes on storing, where a kill can do harm.
-    STUDIO = Studio(EYES)
+    STUDIO = SceneCache(EYES)
     for label in {label for pair in PAIRS for label in pair}:
         Look(STUDIO.scene(ROOM.photo, Known()), frame_for(ROOM.photo, None)).locate(Thing(label=label))
     with tempfile.TemporaryDirectory() as name:

@@ -23,9 +23,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from rendered import Eyes, living_room
 from served import BEARER, TOKEN, connected, settled, spawned
 from teaching import reply_to
-from tvp_engine.learned.definition import define
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
+from tvp_engine.values.definition import define
 
 SERVERS, CLIENTS, TOOLS, CALLS_PER_SESSION = 4, 32, 25, 40
 MOST_SECONDS = 1800

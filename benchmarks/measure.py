@@ -12,12 +12,12 @@ from PIL import Image
 
 from data import DATA, OUT, SETS, perception, rows
 from scoring import interval_report, mra, relative_error, strict
-from tvp_gpu_tools import readings, views
-from tvp_gpu_tools.arguments import Known, Thing
-from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.reading import DRAWS, interval
-from tvp_gpu_tools.studio import Studio, frame_for
-from tvp_gpu_tools.typical import typical
+from tvp_gpu_tools.contract.arguments import Known, Thing
+from tvp_gpu_tools.contract.reading import DRAWS, interval
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
+from tvp_gpu_tools.scene.typical import typical
+from tvp_gpu_tools.tools import readings, views
 
 FUNCTIONS = {
     name: lambda o, name=name: o[f"{name}_m"] for name in ("height", "width", "depth", "length", "camera_distance")
@@ -46,11 +46,11 @@ def typical_sizes(look, thing):
     return sizes | {"camera_distance_m": 3.0, "center_m": np.zeros(3)}
 
 
-def run(name, studio):
+def run(name, scenes):
     results, seconds = [], []
     for row in rows(f"{name}/measurements.jsonl"):
-        photo = studio.photo(str(DATA / name / row["image"]))
-        look = Look(studio.scene(photo, Known()), frame_for(photo, None))
+        photo = scenes.photo(str(DATA / name / row["image"]))
+        look = Look(scenes.scene(photo, Known()), frame_for(photo, None))
         things = {
             key: Thing.model_validate({"label": each["label"], "bbox": each["box"]}, context=look.frame)
             for key, each in row["objects"].items()
@@ -97,6 +97,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=SETS)
     np.seterr(invalid="ignore")  # Typical sizes alone can make a formula 0 / 0.
-    studio = Studio(perception())
+    scenes = SceneCache(perception())
     for name in parser.parse_args().sets:
-        report(name, run(name, studio))
+        report(name, run(name, scenes))

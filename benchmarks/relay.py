@@ -18,7 +18,7 @@ from PIL import Image
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 PATIENCE_S = 90
 MOST_CHARACTERS = 24_000

@@ -8,9 +8,9 @@ import time
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tvp_engine.learned.definition import define
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
+from tvp_engine.values.definition import define
 
 SOURCE = '''def height_{}(image, a: Object) -> float:
     """Gives the height of a."""

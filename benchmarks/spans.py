@@ -12,12 +12,12 @@ from PIL import Image
 
 from data import DATA, perception, rows
 from scoring import interval_report, relative_error
-from tvp_gpu_tools import comparisons
-from tvp_gpu_tools.arguments import Known, Reference, Spot
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.reading import interval
-from tvp_gpu_tools.studio import Studio, frame_for
+from tvp_gpu_tools.contract.arguments import Known, Reference, Spot
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.reading import interval
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
+from tvp_gpu_tools.tools import comparisons
 
 
 def pairs(row, kind, least_m, rng):
@@ -43,10 +43,10 @@ def measured(look, pixels):
 
 
 if __name__ == "__main__":
-    studio, results, refused = Studio(perception()), [], 0
+    scenes, results, refused = SceneCache(perception()), [], 0
     for index, row in enumerate(rows("rgbd/index.jsonl")):
-        photo, rng = studio.photo(str(DATA / "rgbd" / row["file"])), np.random.default_rng(index)
-        scene, frame = studio.scene(photo, Known()), frame_for(photo, None)
+        photo, rng = scenes.photo(str(DATA / "rgbd" / row["file"])), np.random.default_rng(index)
+        scene, frame = scenes.scene(photo, Known()), frame_for(photo, None)
         sources = [pairs(row, kind, 0.5, rng) for kind in ("span", "gap")]
         references = pairs(row, "span", 1.0, rng)
         for turn, source in zip(range(40), itertools.cycle(sources)):

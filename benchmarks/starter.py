@@ -16,8 +16,8 @@ from pathlib import Path
 from data import DATA
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_engine.shelf import STARTER
-from tvp_engine.starter import begin_library
+from tvp_engine.store.quick_reader import STARTER
+from tvp_engine.store.starter import begin_library
 
 
 def learn(folder, *options, last=0, **environment):

@@ -11,7 +11,7 @@ from transformers import AutoModelForDepthEstimation, AutoModelForZeroShotObject
 from transformers.models.owlvit import OwlViTImageProcessorPil
 from transformers.models.zoedepth import ZoeDepthImageProcessorPil
 
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.worker.device import Placement
 from tvp_gpu_tools.worker.weights import fetch, preprocessing
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tvp_engine.settings import Settings
-from tvp_mcp.manifest import manifest
+from tvp_mcp.protocol.manifest import manifest
 
 SHARED = ("image", "image_size", "known")
 

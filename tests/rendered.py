@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from tvp_gpu_tools.adapters.owlvit import OWLVIT
-from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
-from tvp_gpu_tools.arguments import Frame, Known, Thing
+from tvp_gpu_tools.contract.arguments import Frame, Known, Thing
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
-from tvp_gpu_tools.look import Look
-from tvp_gpu_tools.photo import Photo
-from tvp_gpu_tools.studio import Studio
+from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
+from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
+from tvp_gpu_tools.photos.photo import Photo
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 SIZE = (640, 480)
 CAMERA = Camera(SIZE, 520.0, (320.0, 240.0), 0.25, 0.02, 1.45)
@@ -84,7 +84,10 @@ class Room:
     def look(self, **known):
         known = Known(**known)
         return Look(
-            Studio(Eyes(self)).scene(self.photo, known), Frame(SIZE, SIZE), known.reference, confirmed=known.confirmed
+            SceneCache(Eyes(self)).scene(self.photo, known),
+            Frame(SIZE, SIZE),
+            known.reference,
+            confirmed=known.confirmed,
         )
 
     def save(self, folder):

@@ -15,8 +15,8 @@ from rendered import Eyes, living_room
 from tvp_engine import services
 from tvp_engine.engine import Engine
 from tvp_engine.settings import load_settings
-from tvp_mcp import cli
-from tvp_mcp.server import create_server, shared
+from tvp_mcp.cli import main
+from tvp_mcp.protocol.server import create_server, shared
 from tvp_mcp.web.access import Access
 from tvp_mcp.web.app import create_app
 from tvp_mcp.web.listen import bound, runner
@@ -81,4 +81,4 @@ async def settled(client, tool, **arguments):
 
 if __name__ == "__main__":
     services.Perception = lambda *_: Eyes(living_room())
-    cli.main()
+    main.main()

@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from rendered import Eyes
-from tvp_gpu_tools.adapters.owlvit import OWLVIT
-from tvp_gpu_tools.adapters.supported import DEPTH_MODELS, DETECTORS, adapters_for
-from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import REVISIONS, Networks
-from tvp_gpu_tools.perception import start_worker
-from tvp_gpu_tools.scene import Scene
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
+from tvp_gpu_tools.networks.adapters.supported import DEPTH_MODELS, DETECTORS, adapters_for
+from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
+from tvp_gpu_tools.networks.perception import start_worker
+from tvp_gpu_tools.networks.settings import REVISIONS, Networks
+from tvp_gpu_tools.scene.scene import Scene
 
 BOTH_HEADS = {"model_type": "zoedepth", "bin_configurations": [{"name": "nyu"}, {"name": "kitti"}]}
 BASE_32 = {"model_type": "owlvit", "vision_config": {"patch_size": 32, "hidden_size": 768}}

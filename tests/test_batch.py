@@ -9,8 +9,8 @@ from PIL import Image
 
 from rendered import Eyes, random_room
 from teaching import reply_to
-from tvp_gpu_tools.errors import UserError
-from tvp_mcp import batch
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_mcp.cli import batch
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ def test_a_slip_in_the_command_is_one_error_and_no_file(run, out, tool, argument
 
 
 def test_photos_overlap_and_a_second_writer_is_refused(run, engine, monkeypatch):
-    together, photo, refusals = threading.Barrier(4, timeout=20), engine.services.studio.photo, []
+    together, photo, refusals = threading.Barrier(4, timeout=20), engine.services.scenes.photo, []
 
     def meet(*arguments):
         if together.wait() == 0:
@@ -134,7 +134,7 @@ def test_photos_overlap_and_a_second_writer_is_refused(run, engine, monkeypatch)
             refusals.append(refusal)
         return photo(*arguments)
 
-    monkeypatch.setattr(engine.services.studio, "photo", meet)
+    monkeypatch.setattr(engine.services.scenes, "photo", meet)
     assert run()["done"] == 3
     assert "Another batch" in str(refusals[0].value)
 

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 from tvp_engine.settings import Settings, load_settings
-from tvp_mcp.cli import parser
+from tvp_mcp.cli.main import parser
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))

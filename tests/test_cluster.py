@@ -18,14 +18,14 @@ from skimage.data import stereo_motorcycle
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools import cluster
-from tvp_gpu_tools.cluster import Cluster
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import Networks
-from tvp_gpu_tools.worker_process import cached_only
-from tvp_mcp import batch
-from tvp_mcp.batch_file import BatchFile
-from tvp_mcp.cli import execute, parser
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks import cluster
+from tvp_gpu_tools.networks.cluster import Cluster
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.worker_process import cached_only
+from tvp_mcp.cli import batch
+from tvp_mcp.cli.batch_file import BatchFile
+from tvp_mcp.cli.main import execute, parser
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tvp_mcp.cli import execute, parser
+from tvp_mcp.cli.main import execute, parser
 
 
 @pytest.mark.parametrize("words", [["library", "list"], ["library", "show", "size_ratio", "--json"]])

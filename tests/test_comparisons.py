@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from rendered import CAMERA, Eyes, Room, box
-from tvp_gpu_tools import comparisons, readings
-from tvp_gpu_tools.arguments import Spot, Thing
-from tvp_gpu_tools.caveats import Caveat
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.arguments import Spot, Thing
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.tools import comparisons, readings
 
 ENDS = {"cabinet": box(-1.35, 4.2, (0.7, 1.0, 0.5)), "desk": box(1.4, 4.2, (0.8, 0.75, 0.5))}
 WALLS = box(0, 0, (7, 3, 8.92))

@@ -5,9 +5,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from tvp_engine.datasets import read_dataset
+from tvp_engine.batches.datasets import read_dataset
 from tvp_engine.evaluation.truth import truths
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 CLEAN = 'image,question,answer\na.jpg,"How tall is it, in m?",1.5\nb.jpg,Wie viele Stühle?,yes\n'
 

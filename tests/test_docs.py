@@ -7,9 +7,9 @@ from typing import get_args
 
 import pytest
 
-from tvp_gpu_tools.arguments import Known
-from tvp_gpu_tools.errors import Code
-from tvp_mcp.cli import parser
+from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.errors import Code
+from tvp_mcp.cli.main import parser
 
 DOCS = Path(__file__).parents[1] / "docs"
 USAGE = (DOCS / "usage.md").read_text("utf-8")

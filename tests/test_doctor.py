@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import Networks
-from tvp_gpu_tools.worker_process import WorkerProcess
-from tvp_mcp import doctor
-from tvp_mcp.cli import execute, parser
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
+from tvp_mcp.cli import doctor
+from tvp_mcp.cli.main import execute, parser
 
 
 def check(capsys, home, *words):

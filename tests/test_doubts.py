@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 from teaching import SOURCE, play
-from tvp_engine.learned.definition import define
-from tvp_engine.toolbox import Toolbox
-from tvp_gpu_tools import readings
-from tvp_gpu_tools.caveats import Caveat
+from tvp_engine.programs.toolbox import Toolbox
+from tvp_engine.values.definition import define
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.tools import readings
 
 CUT = "the desk runs out of the frame"
 

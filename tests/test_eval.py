@@ -6,11 +6,11 @@ from PIL import Image
 
 from rendered import Eyes, random_room
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, proposal, question
-from tvp_engine.course import learn
+from tvp_engine.batches.question_batch import learn
 from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 TRUTHS = [1.4671, 0.6823, 3.6677, 2.5019]
 OBJECTS = {"a": {"label": "cabinet"}, "b": {"label": "desk"}}

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, evolve, learn, play, proposal, question, solve, teach
-from tvp_engine import corrections
-from tvp_engine.learned.checks import check_tool
-from tvp_engine.learned.definition import Rejected, define
+from tvp_engine.learning import feedback
+from tvp_engine.learning.checks import check_tool
+from tvp_engine.values.definition import Rejected, define
 
 WIDTH = SOURCE.replace("height", "width")
 MERGED = '''def side_ratio(image, a: Object, b: Object, side: Literal["height", "width"] = "height") -> float:
@@ -169,7 +169,7 @@ def test_merged_tools_are_unlisted_but_callable_and_a_rollback_brings_them_back(
     assert call(engine, image)["answer"] == call(engine, image, "side_ratio")["answer"]
     assert sorted(engine.services.tools.get("side_ratio")["lineage"]["parents"]) == ["height_ratio", "width_ratio"]
 
-    corrections.withdraw(engine.services, "side_ratio", "a test")
+    feedback.withdraw(engine.services, "side_ratio", "a test")
     assert (listed(engine), programs(engine)) == (["height_ratio", "width_ratio"], before)
     assert call(engine, image, "side_ratio")["code"] == "withdrawn"
 

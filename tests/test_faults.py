@@ -12,7 +12,7 @@ from teaching import reply_to
 from test_intake import data_url, loc
 from tvp_engine.store import migrations
 from tvp_engine.store.database import Store
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 QUESTION = "How tall is the cabinet?"
 

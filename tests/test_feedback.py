@@ -3,8 +3,8 @@
 import pytest
 
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, evolve, learn, play, proposal, question, solve, teach
-from tvp_engine import corrections
-from tvp_mcp.cli import execute, parser
+from tvp_engine.learning import feedback
+from tvp_mcp.cli.main import execute, parser
 
 
 def rate(engine, result, correct, **more):
@@ -83,7 +83,7 @@ def test_a_tool_stays_when_that_program_would_have_been_wrong_too(engine, spoilt
 
 def test_withdrawing_deletes_no_example_and_restoring_undoes_it(engine, image, spoilt, monkeypatch):
     services = engine.services
-    corrections.withdraw(services, "height_ratio", "a test")
+    feedback.withdraw(services, "height_ratio", "a test")
     assert (ids(engine), len(services.examples.runnable())) == ([1, 2, 3, 4, 5], 4)
     assert (
         "height_ratio"
@@ -95,5 +95,5 @@ def test_withdrawing_deletes_no_example_and_restoring_undoes_it(engine, image, s
         execute(parser().parse_args(["library", "restore", "height_ratio", "--home", str(services.settings.home)])) == 0
     )
     assert (listed(engine), programs(engine), len(services.examples.runnable())) == (["height_ratio"], {REWRITE}, 5)
-    corrections.withdraw(services, "height_ratio", "a test")
+    feedback.withdraw(services, "height_ratio", "a test")
     assert services.examples.get(1).program == PROGRAM

@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 
 from rendered import Eyes
 from served import BEARER, TOKEN, Served, spawned
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_mcp.web import access, uploads
 
 GUARDED = [
@@ -92,7 +92,7 @@ def test_a_big_upload_keeps_its_bytes_and_its_preview_has_no_metadata(served, ro
     content = buffer.getvalue() + bytes(6 * 2**20)
     saved = served.upload(content, "IMG 1.JPG")
     assert Path(saved["image"]).read_bytes() == content
-    assert served.engine.services.studio.photo(saved["image"]).exif_focal_px == pytest.approx(480, rel=0.02)
+    assert served.engine.services.scenes.photo(saved["image"]).exif_focal_px == pytest.approx(480, rel=0.02)
     assert not Image.open(io.BytesIO(served.http.get(f"/api/photos/{saved['name']}/preview").content)).getexif()
     assert served.upload(content, "IMG 1.JPG") == saved != served.upload(content + b"x", "IMG 1.JPG")
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.worker_process import WorkerProcess
-from tvp_mcp import install, jsonc, launch
-from tvp_mcp.cli import parser
-from tvp_mcp.clients import CLIENTS
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
+from tvp_mcp.cli import install
+from tvp_mcp.cli.main import parser
+from tvp_mcp.clients import jsonc, launch
+from tvp_mcp.clients.configs import CLIENTS
 
 SERVE = ["-P", "-m", "tvp_mcp", "serve"]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="links and modes differ on Windows")

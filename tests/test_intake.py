@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import teaching
-from tvp_engine.learner import step_job
+from tvp_engine.learning.learner import step_job
 
 
 def loc(engine, image, **more):

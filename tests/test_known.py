@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from rendered import living_room, random_room
-from tvp_gpu_tools import readings
-from tvp_gpu_tools.arguments import Known
+from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.tools import readings
 
 DESK = {"label": "desk", "side": "height"}
 

@@ -13,13 +13,14 @@ from mcp import Client, StdioServerParameters
 
 from rendered import Eyes
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, learn, proposal, question, teach
-from tvp_engine import course, exchange, forgetting
+from tvp_engine.batches import question_batch
 from tvp_engine.engine import Engine
-from tvp_engine.learned.definition import define
-from tvp_engine.learner import learn_in_background
+from tvp_engine.learning import forgetting, import_export
+from tvp_engine.learning.learner import learn_in_background
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_mcp.server import create_server
+from tvp_engine.values.definition import define
+from tvp_mcp.protocol.server import create_server
 
 
 async def names(client):
@@ -124,9 +125,9 @@ def test_learn_carries_on_where_it_stopped(make_engine, image, api, tmp_path):
     }
     review = json.dumps({"ratings": [9], "answer": 1})
     api.script = [json.dumps(draft), review, review, 401, review]
-    assert course.learn(make_engine(model="openai"), dataset, 1, print)["failed"] == 1
+    assert question_batch.learn(make_engine(model="openai"), dataset, 1, print)["failed"] == 1
     api.script = [review, json.dumps(proposal()), json.dumps({"programs": [REWRITE]}), *[review] * 4]
-    result = course.learn(make_engine(model="openai"), dataset, 2, print)
+    result = question_batch.learn(make_engine(model="openai"), dataset, 2, print)
     assert (result["answered"], result["tools"], api.script) == (8, ["height_ratio"], [])
     assert '"answer": 7654' not in str([request["messages"][1]["content"][-1] for request in api.requests])
 
@@ -141,9 +142,15 @@ def other(room, tmp_path):
 @pytest.mark.parametrize("with_photos", [False, True])
 def test_an_export_imports_whole_and_holds_photos_only_if_asked(engine, image, other, tmp_path, with_photos):
     learn(engine, image)
-    assert len(exchange.export(engine.services, tmp_path / "a.json", with_photos=with_photos).photos) == with_photos
-    assert exchange.import_(other, tmp_path / "a.json") == {"tools": ["height_ratio"], "examples": 4, "refused": []}
-    assert exchange.import_(other, tmp_path / "a.json") == {"tools": [], "examples": 0, "refused": []}
+    assert (
+        len(import_export.export(engine.services, tmp_path / "a.json", with_photos=with_photos).photos) == with_photos
+    )
+    assert import_export.import_(other, tmp_path / "a.json") == {
+        "tools": ["height_ratio"],
+        "examples": 4,
+        "refused": [],
+    }
+    assert import_export.import_(other, tmp_path / "a.json") == {"tools": [], "examples": 0, "refused": []}
     assert bool(other.photos.load(other.examples.get(1).photo)) == with_photos
     assert Engine(other).call("height_ratio", {"image": image, "a": "desk", "b": "cabinet"})["status"] == "done"
 
@@ -157,9 +164,9 @@ def test_an_export_imports_whole_and_holds_photos_only_if_asked(engine, image, o
 )
 def test_an_imported_tool_is_checked_and_replayed(engine, image, other, tmp_path, old, new, reason):
     learn(engine, image)
-    exchange.export(engine.services, path := tmp_path / "a.json", with_photos=False)
+    import_export.export(engine.services, path := tmp_path / "a.json", with_photos=False)
     path.write_text(path.read_text().replace(old, new))
-    report = exchange.import_(other, path)
+    report = import_export.import_(other, path)
     assert (report["tools"], report["examples"], reason in report["refused"][0]) == ([], 0, True)
 
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tvp_gpu_tools.networks import Networks
-from tvp_gpu_tools.photo import jpeg, open_photo
-from tvp_gpu_tools.worker_process import WorkerProcess
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
+from tvp_gpu_tools.photos.photo import jpeg, open_photo
 
 pytestmark = pytest.mark.networks
 

@@ -7,7 +7,7 @@ import pytest
 
 import teaching
 from tvp_engine.api import ALL_TOOLS
-from tvp_gpu_tools.loose_arguments import as_meant
+from tvp_gpu_tools.contract.loose_arguments import as_meant
 
 
 def as_text(arguments):

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from rendered import CAMERA, Room, box, living_room, random_room
-from tvp_gpu_tools import readings
-from tvp_gpu_tools.arguments import Thing
-from tvp_gpu_tools.caveats import Caveat
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.typical import UNKNOWN, typical
+from tvp_gpu_tools.contract.arguments import Thing
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.scene.typical import UNKNOWN, typical
+from tvp_gpu_tools.tools import readings
 
 
 def sides(look, thing):

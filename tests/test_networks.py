@@ -17,10 +17,10 @@ from teaching import reply_to
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import REVISIONS, Networks
-from tvp_gpu_tools.perception import Perception
-from tvp_gpu_tools.photo import open_photo
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.networks.settings import REVISIONS, Networks
+from tvp_gpu_tools.photos.photo import open_photo
 
 pytestmark = pytest.mark.networks
 # Middlebury's calibration, as scikit-image documents it for its reduced copy.

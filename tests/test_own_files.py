@@ -15,15 +15,15 @@ import teaching
 from test_intake import data_url, loc
 from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
-from tvp_engine.forgetting import copies_left, forget
-from tvp_engine.records import example_record
+from tvp_engine.learning.forgetting import copies_left, forget
+from tvp_engine.learning.records import example_record
 from tvp_engine.settings import load_settings
 from tvp_engine.store import sweeper
 from tvp_engine.store.home import FOLDERS
-from tvp_gpu_tools.cache import Cache
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.ledger import LEDGER, Ledger
-from tvp_mcp.cli import execute, parser
+from tvp_gpu_tools.networks.cache import Cache
+from tvp_mcp.cli.main import execute, parser
 
 HEX = "0123456789abcdef" * 2
 NAMES = ("holiday-1.jpg", HEX, f"{HEX}.png", f"{HEX}-1.jpg", f"{HEX}-{HEX[:24]}.npz", "j0123456789-1.jpg", "job-offer")

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 import teaching
 from rendered import SIZE, Eyes
 from served import TOKEN, Served, spawned
-from tvp_engine.learned.definition import define
+from tvp_engine.values.definition import define
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")

@@ -12,12 +12,12 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
-from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
-from tvp_gpu_tools.calibration import calibrate
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.photo import open_photo
-from tvp_gpu_tools.pixels import UNDO as UNDO_TURNS
-from tvp_gpu_tools.pixels import upright_srgb
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
+from tvp_gpu_tools.photos.photo import open_photo
+from tvp_gpu_tools.photos.pixels import UNDO as UNDO_TURNS
+from tvp_gpu_tools.photos.pixels import upright_srgb
+from tvp_gpu_tools.scene.calibration import calibrate
 
 UNDO = {
     2: "FLIP_LEFT_RIGHT",
@@ -130,7 +130,7 @@ def settings():
     return Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, dict(Image.OPEN), dict(Image.EXTENSION)
 before = settings()
 from tvp_engine import TVP
-from tvp_gpu_tools.photo import open_photo
+from tvp_gpu_tools.photos.photo import open_photo
 warnings.simplefilter("error")
 print([open_photo(name).full_size[0] for name in sys.argv[1:]], settings() == before)
 """
@@ -207,7 +207,7 @@ def test_a_file_changed_under_the_same_name_and_date_is_a_new_photo(engine, tmp_
     for shade in (10, 200):
         Image.new("L", (64, 64), shade).save(path := tmp_path / "a.bmp")
         os.utime(path, (0, 0))
-        digests.add(engine.services.studio.photo(str(path)).digest)
+        digests.add(engine.services.scenes.photo(str(path)).digest)
         time.sleep(0.02)
     assert len(digests) == 2
 

@@ -10,7 +10,7 @@ from rendered import Eyes, Room, box
 from teaching import play
 from tvp_engine.prompts.mark import mark_xyxy
 from tvp_engine.prompts.replies import Draft, parse
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 QUESTION = "How tall is the cabinet?"
 PROGRAM = 'final_result = measure(image, objects["it"])["height_m"]'

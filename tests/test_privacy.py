@@ -17,9 +17,9 @@ import teaching
 from fake_api import KEY
 from rendered import Eyes, random_room
 from test_intake import data_url, loc
-from tvp_engine import exchange, forgetting
-from tvp_engine.learned.definition import define
+from tvp_engine.learning import forgetting, import_export
 from tvp_engine.store import sweeper
+from tvp_engine.values.definition import define
 
 QUESTION = "How tall is the cabinet?"
 
@@ -39,7 +39,7 @@ def test_no_metadata_reaches_a_provider_the_data_folder_or_an_export(
     assert path.read_bytes().count(b"TELLTALE") == 3
     engine, api.script = make_engine(model=provider), [draft(), review()]
     assert engine.call("solve_spatial", {"image": str(path), "question": QUESTION})["example_id"]
-    exchange.export(engine.services, tmp_path / "a.json", with_photos=True)
+    import_export.export(engine.services, tmp_path / "a.json", with_photos=True)
     sent = json.dumps(api.requests) + (tmp_path / "a.json").read_text()
     pictures = [base64.b64decode(each) for each in re.findall(r"(?:/9j/|iVBOR)[\w+/=]{999,}", sent)]
     stored = everything_in(engine.services.settings.home)
@@ -109,7 +109,7 @@ def test_forget_leaves_nothing_of_a_photo_and_spares_the_others(make_engine, roo
     assert server.call("get_result", {"job_id": finished["job_id"]}) == finished
     assert server.call("get_result", {"job_id": shown["job_id"]})["code"] == "cancelled"
     assert loc(server, spared)["status"] == "done"
-    assert {photo.digest for photo in server.services.studio._photos.values()} == {other.photo.digest}
+    assert {photo.digest for photo in server.services.scenes._photos.values()} == {other.photo.digest}
 
 
 def test_forget_outlasts_a_job_that_is_working_on_the_photo(make_engine, room, image):

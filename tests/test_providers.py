@@ -8,7 +8,7 @@ import pytest
 from mcp import Client
 
 from fake_api import KEY, SocksProxy
-from tvp_mcp.server import create_server
+from tvp_mcp.protocol.server import create_server
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("provider", ["anthropic", "openai"])]
 

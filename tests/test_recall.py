@@ -7,11 +7,11 @@ import pytest
 
 from rendered import Eyes, Room, box
 from teaching import play
-from tvp_engine import exchange
-from tvp_engine.forgetting import forget
-from tvp_engine.recall.form import form_of, understand
-from tvp_engine.recall.kinds import kinds
-from tvp_gpu_tools.typical import UNKNOWN, typical
+from tvp_engine.learning import import_export
+from tvp_engine.learning.forgetting import forget
+from tvp_engine.questions.form import form_of, understand
+from tvp_engine.questions.kinds import kinds
+from tvp_gpu_tools.scene.typical import UNKNOWN, typical
 
 THREE = ("cabinet", "desk", "microwave")
 HEIGHT = 'final_result = measure(image, objects["a"])["height_m"]'
@@ -208,12 +208,12 @@ def test_a_value_that_is_not_measured_is_never_recalled(engine, image, other, pr
 @pytest.mark.parametrize("rating", [9, 99])
 def test_an_imported_file_confirms_nothing(engine, room, image, other, tmp_path, rating):
     teach(engine, image, *THREE)
-    exchange.export(engine.services, path := tmp_path / "shared.json", with_photos=True)
+    import_export.export(engine.services, path := tmp_path / "shared.json", with_photos=True)
     bundle = json.loads(path.read_text("utf-8"))
     path.write_text(json.dumps(bundle | {"examples": [each | {"rating": rating} for each in bundle["examples"]]}))
-    assert exchange.import_(engine.services, path)["examples"] == 0
+    assert import_export.import_(engine.services, path)["examples"] == 0
     forget(engine.services, room.photo.digest)
-    assert exchange.import_(engine.services, path)["examples"] == 3
+    assert import_export.import_(engine.services, path)["examples"] == 3
     assert [outcome(engine, other), outcome(engine, image, "How tall is the desk?")] == ["not_confirmed"] * 2
     teach(engine, image, *THREE)
     assert outcome(engine, other) == about(0.85)

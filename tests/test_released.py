@@ -14,9 +14,9 @@ import pytest
 
 from rendered import Eyes
 from teaching import PROGRAM, play
-from tvp_engine import corrections, exchange
-from tvp_engine.learned.verify import replay
-from tvp_engine.recall.form import form_of
+from tvp_engine.learning import feedback, import_export
+from tvp_engine.learning.verify import replay
+from tvp_engine.questions.form import form_of
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 
@@ -58,7 +58,7 @@ def test_its_library_opens_whole(released):
 def test_its_rewrites_can_be_undone(released):
     services = released[0].services
     for name in ("side_ratio", "height_ratio"):
-        corrections.withdraw(services, name, "a test")
+        feedback.withdraw(services, name, "a test")
     assert services.examples.get(1).program == PROGRAM
 
 
@@ -72,7 +72,7 @@ def test_its_pin_holds_and_its_jobs_carry_on(released):
 
 
 def test_its_export_imports_whole(engine, image):
-    report = exchange.import_(engine.services, RELEASED.parent / "0.2.0" / "export.json")
+    report = import_export.import_(engine.services, RELEASED.parent / "0.2.0" / "export.json")
     assert report == {"tools": ["height_ratio", "width_ratio", "side_ratio"], "examples": 8, "refused": []}
     assert engine.call("side_ratio", {"image": image, "a": "cabinet", "b": "desk"})["answer"] == pytest.approx(
         1.47, 0.1

@@ -16,8 +16,8 @@ import teaching
 from rendered import Eyes
 from served import Served, connected
 from tvp_engine.catalog import Offer
-from tvp_mcp.manifest import INSTRUCTIONS, manifest
-from tvp_mcp.server import create_server
+from tvp_mcp.protocol.manifest import INSTRUCTIONS, manifest
+from tvp_mcp.protocol.server import create_server
 
 pytestmark = pytest.mark.anyio
 
@@ -150,11 +150,17 @@ def test_schemas_accept_every_way_of_naming_a_place():
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
-        ("import tvp_mcp.cli", "pydantic mcp numpy"),
-        ("import tvp_mcp.server as s; s.manifest()", "numpy scipy cv2 sqlite_utils anthropic openai torch"),
+        ("import tvp_mcp.cli.main", "pydantic mcp numpy"),
+        ("import tvp_mcp.protocol.server as s; s.manifest()", "numpy scipy cv2 sqlite_utils anthropic openai torch"),
         ("import tvp_mcp.web.listen", "numpy PIL sqlite_utils anthropic openai torch"),
-        ("import tvp_engine.engine, tvp_engine.solve", "mcp anthropic openai torch transformers sentence_transformers"),
-        ("import tvp_gpu_tools.views, tvp_gpu_tools.studio", "mcp sqlite_utils anthropic openai torch transformers"),
+        (
+            "import tvp_engine.engine, tvp_engine.solving.solve",
+            "mcp anthropic openai torch transformers sentence_transformers",
+        ),
+        (
+            "import tvp_gpu_tools.tools.views, tvp_gpu_tools.scene.scene_cache",
+            "mcp sqlite_utils anthropic openai torch transformers",
+        ),
     ],
 )
 def test_imports_stay_where_they_belong(code, absent):

@@ -17,9 +17,9 @@ from rendered import Eyes
 from served import Served, connected, settled
 from teaching import reply_to
 from test_server import SlowEyes
-from tvp_engine.learned.definition import define
-from tvp_gpu_tools.photo import jpeg
-from tvp_mcp import pictures
+from tvp_engine.values.definition import define
+from tvp_gpu_tools.photos.photo import jpeg
+from tvp_mcp.protocol import pictures
 
 pytestmark = pytest.mark.anyio
 ERAS = pytest.mark.parametrize("era", ["legacy", "auto"])

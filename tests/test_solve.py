@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from teaching import reply_to
-from tvp_engine.answers import Expected
-from tvp_engine.wording import question_shape
+from tvp_engine.questions.wording import question_shape
+from tvp_engine.values.answers import Expected
 
 QUESTION = "How tall is the cabinet?"
 

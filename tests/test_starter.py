@@ -5,18 +5,18 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database
 
-from tvp_engine import exchange, shelf
-from tvp_engine.answers import same
 from tvp_engine.catalog import offers
 from tvp_engine.engine import Engine
-from tvp_engine.learned.verify import replay
-from tvp_engine.recall.form import form_of
+from tvp_engine.learning import import_export
+from tvp_engine.learning.verify import replay
+from tvp_engine.questions.form import form_of
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_engine.starter import begin_library
-from tvp_engine.store import migrations
+from tvp_engine.store import migrations, quick_reader
 from tvp_engine.store.database import Store
-from tvp_mcp.cli import execute, parser
+from tvp_engine.store.starter import begin_library
+from tvp_engine.values.answers import same
+from tvp_mcp.cli.main import execute, parser
 
 
 @pytest.fixture
@@ -62,12 +62,12 @@ def ask_fast(engine, image):
 
 
 def test_its_export_counts_as_reviewed_unless_it_was_changed(starter, image, tmp_path):
-    exchange.export(starter.services, path := tmp_path / "starter.json", with_photos=False)
+    import_export.export(starter.services, path := tmp_path / "starter.json", with_photos=False)
     (changed := tmp_path / "changed.json").write_text(path.read_text("utf-8").replace('"unit":"m"', '"unit":"cm"'))
     with closing(Services(load_settings(home=tmp_path / "own"), starter.services.perception)) as own:
-        exchange.import_(own, changed)
+        import_export.import_(own, changed)
         assert ask_fast(Engine(own), image) == "not_confirmed"
-        exchange.import_(own, path)
+        import_export.import_(own, path)
         assert ask_fast(Engine(own), image) == pytest.approx(0.75, rel=0.1)
 
 
@@ -91,7 +91,7 @@ def test_an_older_folder_trusts_its_starter_but_not_what_was_imported(make_engin
 
 def test_it_holds_no_path_and_no_question_of_a_benchmark(starter, data):
     asked = json.loads((data / "omni3d-dev" / "annotations.json").read_bytes())["questions"]
-    stored = shelf.STARTER.read_bytes()
+    stored = quick_reader.STARTER.read_bytes()
     assert not any(text.encode() in stored for each in asked for text in (each["question"], each["image_index"]))
 
 
@@ -107,10 +107,10 @@ def test_it_is_listed_before_it_is_copied_and_never_replaces_a_library(tmp_path,
 
 
 def test_the_quick_reader_knows_the_newest_format():
-    with closing(sqlite3.connect(f"{shelf.STARTER.as_uri()}?mode=ro", uri=True)) as db:
+    with closing(sqlite3.connect(f"{quick_reader.STARTER.as_uri()}?mode=ro", uri=True)) as db:
         shipped = db.execute("SELECT max(name) FROM _sqlite_migrations").fetchone()[0]
     assert shipped == migrations.library.pending(Database(memory=True))[-1].name
-    assert shipped.startswith(shelf.NEWEST_MIGRATION)
+    assert shipped.startswith(quick_reader.NEWEST_MIGRATION)
 
 
 def test_ask_answers_without_a_model_or_says_how_to_connect_one(starter, image, capsys, monkeypatch):

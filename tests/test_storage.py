@@ -6,8 +6,8 @@ import pytest
 from tvp_engine.settings import load_settings
 from tvp_engine.store import migrations
 from tvp_engine.store.database import Store
-from tvp_gpu_tools.cache import Cache
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.cache import Cache
 
 
 def test_the_library_is_in_wal_mode_and_a_failed_transaction_leaves_nothing(tmp_path):

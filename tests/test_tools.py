@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from rendered import Eyes, Room, box
-from tvp_gpu_tools.detection import distinct
 from tvp_gpu_tools.geometry.between import horizontal_gap
+from tvp_gpu_tools.scene.detection import distinct
 
 
 @pytest.fixture

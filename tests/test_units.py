@@ -1,6 +1,6 @@
 import pytest
 
-from tvp_gpu_tools.units import in_words, metres_in, number_in
+from tvp_gpu_tools.contract.units import in_words, metres_in, number_in
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import Networks
-from tvp_gpu_tools.worker_process import WorkerProcess
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
 
 pytestmark = pytest.mark.networks
 COMMIT = "c" * 40
@@ -93,7 +93,7 @@ def test_an_interrupted_download_is_finished_then_needs_no_network_and_an_idle_w
 
 def test_a_full_gpu_gives_way_to_the_cpu_unless_it_was_named():
     script = """
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.worker.tasks import Tasks
 def where(self):
     if self._networks.device != "cpu":

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 if TYPE_CHECKING:
     from tvp_engine.python_api import TVP

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from tvp_gpu_tools.arguments import Known, Strict
-from tvp_gpu_tools.base_tools import BASE_TOOLS
-from tvp_gpu_tools.declare import Tool
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_gpu_tools.contract.declare import Tool
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
-    from tvp_engine.results import Done
+    from tvp_engine.jobs.subject import Subject
     from tvp_engine.store.jobs import Result
-    from tvp_engine.subject import Subject
+    from tvp_engine.values.results import Done
 
 LONGEST_QUESTION = 4000
 LONGEST_PROGRAM = 50_000
@@ -53,7 +53,7 @@ def solve_spatial(
 ) -> "Done":
     """Start here. Answers a question about sizes, distances, positions, counts or fit in a photo, by writing and
     running a program over the measuring tools. Gives the answer, a 90% range, the program and an annotated picture."""
-    from tvp_engine.solve import solve
+    from tvp_engine.solving.solve import solve
 
     return solve(subject, question, fast=effort == "fast")
 
@@ -68,7 +68,7 @@ def run_program(
     """Run your own Python in a sandbox. It gets `image`, calls tools as functions, such as
     measure(image, 'sofa')['height_m'], and leaves its answer in `final_result`. Gives the answer with a 90% range, the
     trace and a picture. No numpy, files or network."""
-    from tvp_engine.direct_calls import call_program
+    from tvp_engine.solving.direct_calls import call_program
 
     return call_program(subject, program, objects or {})
 
@@ -94,7 +94,7 @@ def get_result(engine: "Engine", job_id: str) -> str:
 def evolve_library(engine: "Engine") -> "str | Result":
     """Turn programs that worked into new tools. Call it when a result has `to_learn` and the person's question is
     answered. Gives a `needs_reply` step, or says that there is nothing to learn."""
-    from tvp_engine.learner import step_job
+    from tvp_engine.learning.learner import step_job
 
     if engine.services.settings.shared:
         return OWNERS_WORK
@@ -140,7 +140,7 @@ def rate_answer(
 ) -> "Result":
     """Record the person's verdict on an answer of solve_spatial. A right one is kept as an example. A wrong one is
     removed from the library, with the example that gave it."""
-    from tvp_engine.corrections import rate
+    from tvp_engine.learning.feedback import rate
 
     return rate(engine.services, engine.visible_job(job_id).id, correct=correct, correction=correction).as_result()
 

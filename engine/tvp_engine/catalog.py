@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from tvp_engine.learned.definition import Definition, define
 from tvp_engine.settings import Settings
-from tvp_engine.shelf import BY_USEFULNESS, library_file, read
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.store.quick_reader import BY_USEFULNESS, library_file, read
+from tvp_engine.values.definition import Definition, define
+from tvp_gpu_tools.contract.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -4,27 +4,27 @@ import json
 import time
 from typing import Any
 
-from tvp_engine import direct_calls
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
-from tvp_engine.bulk import is_small
 from tvp_engine.catalog import Offer
-from tvp_engine.evolve import Step, evolve
-from tvp_engine.failures import explained
 from tvp_engine.intake.sources import with_files
-from tvp_engine.job import Job, Parked
+from tvp_engine.jobs.failures import explained
+from tvp_engine.jobs.job import Job, Parked
+from tvp_engine.jobs.subject import Subject
+from tvp_engine.jobs.threads import CANCELLED, Threads
+from tvp_engine.learning.evolve import Step, evolve
 from tvp_engine.models.provider import Completion
 from tvp_engine.models.relay import UNSEEN, saw_picture
 from tvp_engine.prompts.replies import SCHEMAS, parse
-from tvp_engine.results import Done
-from tvp_engine.running import CANCELLED, Threads
 from tvp_engine.services import EVOLVE, Services
+from tvp_engine.solving import direct_calls
 from tvp_engine.store.jobs import JobRow, Result, no_such_job
-from tvp_engine.subject import Subject
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.base_tools import BASE_TOOLS
-from tvp_gpu_tools.declare import Tool, did_you_mean
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.loose_arguments import as_meant
+from tvp_engine.values.bulk import is_small
+from tvp_engine.values.results import Done
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.declare import Tool, did_you_mean
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.loose_arguments import as_meant
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 POLL_S = 0.2
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tvp_engine.text import decoded
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.intake.text import decoded
+from tvp_gpu_tools.contract.errors import UserError
 
 DAILY_LEARNING_CALLS = 60
 

@@ -13,7 +13,7 @@ from tvp_engine.models.relay import code_of
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_engine.store.jobs import Result
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 ModelFunction = Callable[[str, list[bytes]], str]
 """From a prompt and its JPEG pictures to the model's reply."""

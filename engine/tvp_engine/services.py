@@ -6,13 +6,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from tvp_engine.failures import explained
+from tvp_engine.jobs.failures import explained
 from tvp_engine.models.provider import Provider
 from tvp_engine.models.providers import connect
-from tvp_engine.programs import Runner
-from tvp_engine.sandbox.monty import Sandbox
+from tvp_engine.programs.runner import Runner
+from tvp_engine.programs.sandbox.monty import Sandbox
 from tvp_engine.settings import Settings
-from tvp_engine.starter import begin_library
 from tvp_engine.store import migrations
 from tvp_engine.store.calls import Calls
 from tvp_engine.store.database import Store
@@ -23,13 +22,14 @@ from tvp_engine.store.home import prepare
 from tvp_engine.store.jobs import Jobs
 from tvp_engine.store.photos import Photos
 from tvp_engine.store.reviews import Reviews
+from tvp_engine.store.starter import begin_library
 from tvp_engine.store.sweeper import Sweeper
 from tvp_engine.store.tools import Tools
 from tvp_engine.store.verdicts import Verdicts
-from tvp_gpu_tools.base_tools import BASE_TOOLS
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.perception import Perception
-from tvp_gpu_tools.studio import Studio
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.scene.scene_cache import SceneCache
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 EVOLVE = "evolve_library"
 """The tool name of the jobs that learn."""
@@ -47,7 +47,7 @@ class Services:
         with explained():
             enter_earlier_files(self.store)
         self.perception = perception or Perception(settings, settings.home / "cache")
-        self.studio = Studio(self.perception)
+        self.scenes = SceneCache(self.perception)
         self.jobs, self.calls, self.photos = Jobs(self.store), Calls(self.store), Photos(self.store)
         self.embeddings = Embeddings(self.store, settings.embedder, self.perception.embed)
         self.examples = Examples(self.library, self.embeddings)
@@ -68,7 +68,7 @@ class Services:
         with suppress(FileNotFoundError):
             if (forgotten_at := self._forgotten.stat().st_mtime_ns) != self._forgotten_at:
                 self._forgotten_at = forgotten_at
-                self.studio.clear()
+                self.scenes.clear()
 
     def depth_files(self) -> list[tuple[str, Path]]:
         """Those that pins and examples rest on, each with its photo's digest."""
@@ -79,7 +79,7 @@ class Services:
     def clear_memory(self) -> None:
         """Drop the photos that this process holds, and have the others do so at their next job."""
         self._forgotten.touch()
-        self.studio.clear()
+        self.scenes.clear()
 
     def refuse_if_frozen(self) -> None:
         if self.settings.frozen:

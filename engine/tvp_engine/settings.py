@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tvp_engine.given import DAILY_LEARNING_CALLS, given_settings
-from tvp_gpu_tools.declare import validate
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.contract.declare import validate
+from tvp_gpu_tools.networks.settings import Networks
 
 Role = Literal["writer", "reviewer", "vqa", "abstractor"]
 

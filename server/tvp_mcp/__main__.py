@@ -1,3 +1,3 @@
-from tvp_mcp.cli import main
+from tvp_mcp.cli.main import main
 
 main()

@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tvp_engine.arms import ARMS
-from tvp_engine.datasets import Entry, read_dataset
+from tvp_engine.batches.datasets import Entry, read_dataset
+from tvp_engine.batches.tables import read_rows
 from tvp_engine.evaluation import figures
 from tvp_engine.evaluation.report import in_text, refuse_to_overwrite, write_report
 from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, holds_run, run_arm
 from tvp_engine.evaluation.truth import truths
 from tvp_engine.settings import Settings
 from tvp_engine.store.jobs import Result
-from tvp_engine.tables import read_rows
-from tvp_gpu_tools.declare import did_you_mean
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.values.arms import ARMS
+from tvp_gpu_tools.contract.declare import did_you_mean
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.progress import Listener
 from tvp_gpu_tools.files import checksum
-from tvp_gpu_tools.paths import real_file
-from tvp_gpu_tools.perception import Perception
-from tvp_gpu_tools.progress import Listener
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.photos.paths import real_file
 
 BREAKDOWNS = ("category", "subcategory", "difficulty")
 

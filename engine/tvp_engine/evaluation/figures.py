@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from radon.visitors import ComplexityVisitor
 
-from tvp_engine.datasets import Entry
+from tvp_engine.batches.datasets import Entry
 from tvp_engine.evaluation.runs import ArmRun, Line
 from tvp_engine.evaluation.truth import Truth
-from tvp_engine.learned.definition import calls_in
-from tvp_gpu_tools.base_tools import BASE_TOOLS
+from tvp_engine.values.definition import calls_in
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 RESAMPLES = 2000
 COLUMNS = {

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored
 from tvp_engine.evaluation.plots import plots
 from tvp_engine.evaluation.runs import ArmRun
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.files import checksum
 from tvp_gpu_tools.ledger import Ledger
 

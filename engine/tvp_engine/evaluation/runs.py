@@ -12,20 +12,20 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel
 
-from tvp_engine.arms import ARMS
-from tvp_engine.course import Course
-from tvp_engine.datasets import Asked
+from tvp_engine.batches.datasets import Asked
+from tvp_engine.batches.question_batch import Course
 from tvp_engine.engine import Engine
-from tvp_engine.evolve import Step
+from tvp_engine.learning.evolve import Step
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Settings
-from tvp_engine.starter import begin_library
 from tvp_engine.store.home import make_private
 from tvp_engine.store.jobs import Result
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.store.starter import begin_library
+from tvp_engine.values.arms import ARMS
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.progress import Listener
 from tvp_gpu_tools.files import write_whole
-from tvp_gpu_tools.perception import Perception
-from tvp_gpu_tools.progress import Listener
+from tvp_gpu_tools.networks.perception import Perception
 
 UNCAPPED = {"daily_learning_calls": 10**9, "request_expiry_s": 7 * 24 * 3600}
 PAPER = {"min_similarity": 0.8, "cluster_similarity": 0.8, "max_model_calls": 100}

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tvp_engine.answers import plain
-from tvp_engine.datasets import Entry
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.units import LENGTH, NUMBER, UNIT, UNIT_M, length_in, number_in, unit_of
+from tvp_engine.batches.datasets import Entry
+from tvp_engine.values.answers import plain
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.units import LENGTH, NUMBER, UNIT, UNIT_M, length_in, number_in, unit_of
 
 Kind = Literal["yes_no", "choice", "count", "float", "rough_length"]
 THRESHOLDS = [step / 20 for step in range(1, 11)]

@@ -9,9 +9,9 @@ from pathlib import Path
 from platformdirs import user_desktop_path, user_downloads_path
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.paths import as_on_disk, meanings, real_file, unwrapped
-from tvp_gpu_tools.photo import SUFFIXES
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.photos.paths import as_on_disk, meanings, real_file, unwrapped
+from tvp_gpu_tools.photos.photo import SUFFIXES
 
 CLOUD_SANDBOX = re.compile(
     r"(file://)?/(mnt/(user-data|data|uploads|outputs)|home/(claude|oai|sandbox)|sessions)/|(sandbox|attachment|blob):"

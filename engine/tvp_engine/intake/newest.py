@@ -8,8 +8,8 @@ from PIL import Image
 from tvp_engine.intake.folders import Folders, Found
 from tvp_engine.services import Services
 from tvp_engine.store.jobs import Result
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.photo import jpeg
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.photos.photo import jpeg
 
 MOST_LISTED = 12
 MOST_THUMBNAILS = 4
@@ -49,7 +49,7 @@ def newest_photos(services: Services, name: str) -> Result:
 
 
 def _thumbnail(services: Services, found: Found) -> list[str]:
-    photo = services.studio.photo(str(found.path))
+    photo = services.scenes.photo(str(found.path))
     small = Image.fromarray(photo.pixels)
     small.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
     return services.jobs.save_pictures(photo.digest, (jpeg(np.asarray(small)),))

@@ -8,10 +8,10 @@ from urllib.parse import unquote_to_bytes
 
 from tvp_engine.intake.folders import Folders
 from tvp_engine.services import Services
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.files import checksum
-from tvp_gpu_tools.paths import unwrapped
-from tvp_gpu_tools.photo import MOST_BYTES, too_big
+from tvp_gpu_tools.photos.paths import unwrapped
+from tvp_gpu_tools.photos.photo import MOST_BYTES, too_big
 
 URL_STARTS = ("data:", "http://", "https://")
 
@@ -31,7 +31,7 @@ def photo_file(services: Services, source: str) -> Path:
     path = _file(services, source, "a photo")
     if _is_url(source):
         try:
-            services.studio.photo(str(path))
+            services.scenes.photo(str(path))
         except UserError as error:
             if path.name not in {file.name for _, file in services.depth_files()}:
                 services.store.ledger.remove(Folders(services.settings).received / path.name)

@@ -8,9 +8,9 @@ from ipaddress import IPv4Address, IPv6Network, ip_address
 
 import httpx2
 
-from tvp_engine.deadline import within
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.photo import MOST_BYTES, too_big
+from tvp_engine.intake.deadline import within
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.photos.photo import MOST_BYTES, too_big
 
 SECONDS = 30.0
 CONNECT_SECONDS = 8.0

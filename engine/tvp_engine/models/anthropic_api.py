@@ -8,7 +8,7 @@ from anthropic.types import ImageBlockParam, TextBlockParam
 from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, key_in, no_key
 from tvp_engine.models.rejection import Rejection, Service, fault_in
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 SERVICE = Service("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")

@@ -2,7 +2,7 @@
 
 from tvp_engine.models.provider import Completion, Prompt
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.perception import Worker
+from tvp_gpu_tools.networks.perception import Worker
 
 
 class Local:

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field, ValidationError
 from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, key_in, no_key
 from tvp_engine.models.rejection import Fault, Rejection, Service, fault_in
 from tvp_engine.settings import Settings
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.errors import UserError
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 SERVICE = Service("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL")

@@ -5,7 +5,7 @@ from tvp_engine.models.provider import Provider
 from tvp_engine.models.relay import Relay
 from tvp_engine.models.remote import Remote
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.perception import Worker
+from tvp_gpu_tools.networks.perception import Worker
 
 
 def connect(name: str, settings: Settings, worker: Worker) -> Provider:

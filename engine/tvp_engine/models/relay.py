@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.JpegImagePlugin import JpegImageFile
 
 from tvp_engine.models.provider import Prompt
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 ALPHABET = "ACEFHKMNPRTWXY347"
 """No two of these look alike."""

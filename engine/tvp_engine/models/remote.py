@@ -3,11 +3,11 @@
 import time
 from dataclasses import dataclass
 
-from tvp_engine.deadline import POLL_S, within
+from tvp_engine.intake.deadline import POLL_S, within
 from tvp_engine.models.provider import Completion, Prompt, Provider
 from tvp_engine.models.rejection import Rejection
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.errors import UserError
 
 PAUSES_S = (0.5, 1.5)
 """Before each retry, unless the server says how long to wait."""

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
 
-from tvp_engine.answers import AnswerType, Expected, Value
 from tvp_engine.api import Program
-from tvp_engine.objects import things_in
 from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
-from tvp_gpu_tools.arguments import Frame
-from tvp_gpu_tools.declare import describe
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.values.answers import AnswerType, Expected, Value
+from tvp_engine.values.objects import things_in
+from tvp_gpu_tools.contract.arguments import Frame
+from tvp_gpu_tools.contract.declare import describe
+from tvp_gpu_tools.contract.errors import UserError
 
 
 class Reply(BaseModel, frozen=True, allow_inf_nan=False):

@@ -5,8 +5,8 @@ import secrets
 import time
 
 from tvp_engine.models.provider import Completion
-from tvp_engine.shelf import CALLS_TODAY
 from tvp_engine.store.database import Row, Store
+from tvp_engine.store.quick_reader import CALLS_TODAY
 
 
 class Calls:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
 from tvp_engine.store.home import make_private, prepare
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.ledger import Ledger
 
 Row = dict[str, Any]

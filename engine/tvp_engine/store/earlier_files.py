@@ -12,7 +12,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.files import checksum
-from tvp_gpu_tools.photo import WORKING_SIDE_PX, Photo, jpeg
+from tvp_gpu_tools.photos.photo import WORKING_SIDE_PX, Photo, jpeg
 
 DIGEST = "[0-9a-f]{32}"
 THUMBNAIL_PX = 256

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tvp_engine.store.database import Store
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 
 
 class Embeddings:

@@ -9,12 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from tvp_engine.answers import Expected, Value
-from tvp_engine.learned.definition import called_names
+from tvp_engine.questions.wording import question_shape
 from tvp_engine.store.database import Row, Store
 from tvp_engine.store.photos import PhotoFacts
-from tvp_engine.wording import question_shape
-from tvp_gpu_tools.arrays import Floats
+from tvp_engine.values.answers import Expected, Value
+from tvp_engine.values.definition import called_names
+from tvp_gpu_tools.contract.arrays import Floats
 
 
 class Example(BaseModel, frozen=True):

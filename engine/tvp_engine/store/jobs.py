@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from tvp_engine.store.database import Row, Store
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 Result = dict[str, Any]
 

@@ -8,8 +8,8 @@ from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, Field
 
 from tvp_engine.store.database import Store
-from tvp_gpu_tools.arguments import Known
-from tvp_gpu_tools.photo import Photo
+from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.photos.photo import Photo
 
 
 class PhotoFacts(BaseModel, frozen=True):

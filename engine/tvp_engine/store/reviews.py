@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from tvp_engine.recall.form import VERSION, form_of
+from tvp_engine.questions.form import VERSION, form_of
 from tvp_engine.store.database import Store
 from tvp_engine.store.examples import RUNNABLE, Example, Examples, key_of
 

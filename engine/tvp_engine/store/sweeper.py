@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tvp_engine.store.database import Store
 from tvp_engine.store.jobs import Jobs
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 
 EVERY_S = 120.0
 KEPT_S = 7 * 24 * 3600

@@ -5,11 +5,11 @@ import re
 import time
 from typing import Any
 
-from tvp_engine.learned.definition import Definition, define
-from tvp_engine.shelf import BY_USEFULNESS
 from tvp_engine.store.database import Row, Store
-from tvp_gpu_tools.declare import did_you_mean
-from tvp_gpu_tools.errors import UserError
+from tvp_engine.store.quick_reader import BY_USEFULNESS
+from tvp_engine.values.definition import Definition, define
+from tvp_gpu_tools.contract.declare import did_you_mean
+from tvp_gpu_tools.contract.errors import UserError
 
 FILLER = {"the", "a", "an", "of", "is", "in", "to", "and", "or", "what", "how", "if"}
 SYNONYMS = {

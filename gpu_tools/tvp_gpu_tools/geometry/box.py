@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.camera import yaw_axes
 from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
 

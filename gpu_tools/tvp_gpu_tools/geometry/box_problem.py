@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.evidence import COMPASS
 from tvp_gpu_tools.geometry.hypotheses import Hypotheses

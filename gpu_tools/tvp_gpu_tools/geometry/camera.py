@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 
 UP = np.array([0.0, 1, 0])
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.special import logsumexp
 
-from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.camera import Camera, unit, yaw_axes
 from tvp_gpu_tools.geometry.lines import Lines
 from tvp_gpu_tools.geometry.room import Floor

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.box_problem import LOG_OVERALL, LOG_SIDES, YAW, BoxProblem
 from tvp_gpu_tools.geometry.doubt import noise

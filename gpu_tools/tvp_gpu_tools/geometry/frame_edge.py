@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.evidence import AT_EDGE, COMPASS

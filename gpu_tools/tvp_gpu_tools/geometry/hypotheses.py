@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import unit, yaw_axes
 from tvp_gpu_tools.geometry.evidence import COMPASS, Evidence, Stage
 from tvp_gpu_tools.geometry.shapes import Shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats, Pixels
+from tvp_gpu_tools.contract.arrays import Floats, Pixels
 
 MOST_LINES = 250
 DETECTION_SIDE_PX = 1024

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats, Mask
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.evidence import Stage, cells
 
 JAMB = 0.015

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.geometry.doubt import Doubt, noise
 from tvp_gpu_tools.geometry.evidence import Stage

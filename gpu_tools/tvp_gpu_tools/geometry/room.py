@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid, unit
 from tvp_gpu_tools.geometry.solver import solve, student
 from tvp_gpu_tools.geometry.surfaces import Patches

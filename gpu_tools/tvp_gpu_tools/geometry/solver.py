@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 
 Residuals = Callable[[Floats], Floats]
 """From parameters (..., hypotheses, P) to residuals (..., hypotheses, R), in standard deviations."""

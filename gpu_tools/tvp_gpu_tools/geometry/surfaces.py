@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, level_axes, pixel_grid, unit
 
 PATCHES = 5000

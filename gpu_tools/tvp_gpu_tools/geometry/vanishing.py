@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from tvp_gpu_tools.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, level_axes, yaw_axes
 from tvp_gpu_tools.geometry.lines import MOST_LINES, Lines
 from tvp_gpu_tools.geometry.solver import Solutions, solve, student

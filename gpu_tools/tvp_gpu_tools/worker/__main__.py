@@ -10,9 +10,9 @@ import threading
 import traceback
 from typing import Any
 
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.settings import Networks
 
 
 def main() -> None:

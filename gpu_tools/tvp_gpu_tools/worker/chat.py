@@ -14,7 +14,7 @@ from transformers import (
     AutoTokenizer,
 )
 
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.worker.device import Placement
 
 

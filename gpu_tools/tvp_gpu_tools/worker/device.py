@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from tvp_gpu_tools.arrays import Floats, Pixels
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.networks.settings import Networks
 
 
 @dataclass(frozen=True)

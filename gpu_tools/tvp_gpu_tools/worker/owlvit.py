@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, AutoTokenizer
 
-from tvp_gpu_tools.arrays import Arrays, Pixels
+from tvp_gpu_tools.contract.arrays import Arrays, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import load, preprocessing
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import Sam2Config, Sam2Model
 
-from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
+from tvp_gpu_tools.contract.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import preprocessing
 

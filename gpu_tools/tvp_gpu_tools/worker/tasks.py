@@ -7,12 +7,12 @@ from typing import Any
 import torch
 import transformers
 
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.adapters.owlvit import OWLVIT
-from tvp_gpu_tools.adapters.supported import adapters_for
-from tvp_gpu_tools.adapters.zoedepth import ZOEDEPTH
-from tvp_gpu_tools.arrays import Arrays, Floats, Pixels
-from tvp_gpu_tools.networks import Networks
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.arrays import Arrays, Floats, Pixels
+from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
+from tvp_gpu_tools.networks.adapters.supported import adapters_for
+from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
+from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.worker import device
 from tvp_gpu_tools.worker.chat import Chat
 from tvp_gpu_tools.worker.owlvit import OwlVit

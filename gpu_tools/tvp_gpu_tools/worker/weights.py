@@ -13,9 +13,9 @@ from safetensors import safe_open
 from tqdm import tqdm
 from transformers import AutoConfig
 
-from tvp_gpu_tools import progress
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.networks import REVISIONS
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.settings import REVISIONS
 
 # Safetensors only: other weight formats can run code, and would double the download.
 WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]

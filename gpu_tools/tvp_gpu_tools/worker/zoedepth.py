@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import MODEL_FOR_DEPTH_ESTIMATION_MAPPING
 
-from tvp_gpu_tools.arrays import Arrays, Pixels
+from tvp_gpu_tools.contract.arrays import Arrays, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
 from tvp_gpu_tools.worker.weights import load, preprocessing
 

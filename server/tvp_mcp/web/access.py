@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.files import write_whole
 
 TICKET_S = 600

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_mcp.web.access import Access
 from tvp_mcp.web.guard import PAGE, SIGN_IN, Guard
 from tvp_mcp.web.page_api import PageApi

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tvp_gpu_tools.units import figure
+from tvp_gpu_tools.contract.units import figure
 
 SIDES = ("height_m", "width_m", "depth_m")
 

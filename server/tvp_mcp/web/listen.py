@@ -18,7 +18,7 @@ from mcp.server import Server
 from starlette.types import ASGIApp
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.errors import UserError
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.ledger import Ledger
 from tvp_mcp.web.access import TICKET_S, Access, load_token
 from tvp_mcp.web.app import create_app

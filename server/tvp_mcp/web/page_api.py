@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.arguments import Known, Strict
-from tvp_gpu_tools.errors import UserError
-from tvp_mcp import pictures
-from tvp_mcp.waiting import result_of
+from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_mcp.protocol import pictures
+from tvp_mcp.protocol.waiting import result_of
 from tvp_mcp.web.figures import figures
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class PageApi:
         self._engine = engine
 
     def about(self, _: Request) -> Response:
-        from tvp_gpu_tools.photo import MOST_BYTES
+        from tvp_gpu_tools.photos.photo import MOST_BYTES
 
         settings = self._settings
         has_model = "relay" not in (settings.model_for("writer"), settings.model_for("reviewer"))
@@ -72,7 +72,7 @@ class PageApi:
     def photo(self, request: Request) -> Response:
         """The page works in the pixels of the working copy, as a pinned reference does."""
         services, path = self._engine().services, self._in_inbox(request)
-        photo = services.studio.photo(str(path))
+        photo = services.scenes.photo(str(path))
         reference = services.photos.with_pinned(photo.digest, Known()).reference
         return JSONResponse(
             {"image": str(path), "size": photo.size, "reference": reference.model_dump() if reference else None}
@@ -80,14 +80,14 @@ class PageApi:
 
     def preview(self, request: Request) -> Response:
         """The working copy: any browser can show it, and it has no metadata."""
-        from tvp_gpu_tools.photo import jpeg
+        from tvp_gpu_tools.photos.photo import jpeg
 
-        pixels = self._engine().services.studio.photo(str(self._in_inbox(request))).pixels
+        pixels = self._engine().services.scenes.photo(str(self._in_inbox(request))).pixels
         step = max(1, min(pixels.shape[:2]) // THUMBNAIL_PX) if "small" in request.query_params else 1
         return Response(jpeg(pixels[::step, ::step]), media_type="image/jpeg")
 
     def tools(self, _: Request) -> Response:
-        from tvp_engine.records import tool_record
+        from tvp_engine.learning.records import tool_record
 
         services = self._engine().services
         return JSONResponse([tool_record(services, name) for name in reversed(services.tools.names())])

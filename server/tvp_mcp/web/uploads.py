@@ -10,8 +10,8 @@ from anyio.to_thread import run_sync
 from starlette.requests import Request
 
 from tvp_engine.services import Services
-from tvp_gpu_tools.errors import UserError
-from tvp_gpu_tools.photo import MOST_BYTES, SUFFIXES, too_big
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.photos.photo import MOST_BYTES, SUFFIXES, too_big
 
 
 async def receive(services: Services, request: Request, name: str) -> Path:
@@ -41,7 +41,7 @@ async def receive(services: Services, request: Request, name: str) -> Path:
     finally:
         partial.unlink(missing_ok=True)
     try:
-        await run_sync(services.studio.photo, str(path))
+        await run_sync(services.scenes.photo, str(path))
     except UserError as error:
         if is_new:
             ledger.remove(path)

@@ -1,0 +1,1 @@
+"""Many questions or photos in one run, and the files that list them."""

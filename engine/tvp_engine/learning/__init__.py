@@ -1,0 +1,1 @@
+"""Changing the library. `evolve.py` is the paper's second algorithm."""

@@ -1,0 +1,70 @@
+"""Which examples might share a tool, and which tools might be one: by wording and by the shape of their code."""
+
+import ast
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tvp_engine.questions.wording import question_shape
+from tvp_engine.store.examples import Example
+from tvp_engine.values.definition import Definition
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
+
+Embed = Callable[[Sequence[str]], Floats]
+SIDES = ("height_m", "width_m", "depth_m", "length_m")
+
+
+def clusters(
+    examples: Sequence[Example], embed: Embed, least_similarity: float, *, as_published: bool = False
+) -> list[list[Example]]:
+    """Biggest first. The paper compares the whole questions, and not their programs."""
+    from sklearn.cluster import AgglomerativeClustering
+
+    if as_published:
+        words = embed([each.question for each in examples])
+        alike: Floats = words @ words.T
+    else:
+        shapes = [question_shape(each.question) for each in examples]
+        alike = _similarity(shapes, [each.program for each in examples], embed)
+    grouping = AgglomerativeClustering(
+        None, metric="precomputed", linkage="average", distance_threshold=1 - least_similarity
+    )
+    labels = grouping.fit_predict(np.clip(1 - alike, 0, None))
+    groups = [[each for each, label in zip(examples, labels, strict=True) if label == wanted] for wanted in set(labels)]
+    return sorted(groups, key=lambda group: (-len(group), group[0].id))
+
+
+def similar_pairs(tools: Sequence[Definition], embed: Embed, least_similarity: float) -> list[tuple[str, str]]:
+    """Most alike first."""
+    alike = _similarity([tool.description for tool in tools], [tool.code for tool in tools], embed)
+    pairs = sorted(
+        (pair for pair in itertools.combinations(range(len(tools)), 2) if alike[pair] >= least_similarity),
+        key=lambda pair: -alike[pair],
+    )
+    return [(tools[a].name, tools[b].name) for a, b in pairs]
+
+
+def _similarity(texts: list[str], programs: list[str], embed: Embed) -> Floats:
+    shapes = [_shape(program) for program in programs]
+    features = sorted(set().union(*shapes))
+    code = np.array([[feature in shape for feature in features] for shape in shapes], float)
+    code /= np.maximum(np.linalg.norm(code, axis=1, keepdims=True), 1)
+    words = embed(texts)
+    return np.asarray((words @ words.T + code @ code.T) / 2)
+
+
+def _shape(program: str) -> set[str]:
+    """The tools, fields and operations that a program uses. One side of a box is much like another."""
+    shape = set()
+    for node in ast.walk(ast.parse(program)):
+        if isinstance(node, ast.Name) and node.id in (*BASE_TOOLS, "min", "max", "sum", "len", "abs", "sorted"):
+            shape.add(node.id)
+        elif isinstance(node, ast.operator | ast.Compare | ast.comprehension):
+            shape.add(type(node).__name__)
+        elif isinstance(node, ast.Constant | ast.Attribute):
+            field = node.attr if isinstance(node, ast.Attribute) else str(node.value)
+            if field.endswith(("_m", "_m3")) and " " not in field:
+                shape.add("side" if field in SIDES or field == "_m" else field)
+    return shape

@@ -1,0 +1,24 @@
+"""Tools and examples as people and clients are shown them."""
+
+from typing import Any
+
+from tvp_engine.services import Services
+from tvp_engine.values.definition import define
+from tvp_gpu_tools.contract.errors import UserError
+
+
+def tool_record(services: Services, name: str) -> dict[str, Any]:
+    return described(services.tools.get(name) | {"examples": services.examples.ids_calling(name)})
+
+
+def described(row: dict[str, Any]) -> dict[str, Any]:
+    tool = define(row["source"])
+    return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage}
+
+
+def example_record(services: Services, example_id: int) -> dict[str, Any]:
+    if (example := services.examples.get(min(example_id, 2**62))) is None:
+        raise UserError("not_found", f"There is no example {example_id}; `tvp-mcp library show TOOL` lists a tool's.")
+    # A path tells of this computer and its user, and means nothing on another.
+    record = example.model_dump(mode="json", exclude={"known": {"depth_file"}})
+    return record | {"used_depth_file": bool(example.known.get("depth_file"))}

@@ -1,0 +1,1 @@
+"""Running a program over the tools, and finding how sure its value is."""

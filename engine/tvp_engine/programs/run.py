@@ -1,0 +1,88 @@
+"""A program as it ran, and what its draws say of its value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tvp_engine.programs.toolbox import Entry
+from tvp_engine.values.findings import Finding
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.reading import Reading, interval
+from tvp_gpu_tools.scene.look import Look
+
+
+@dataclass(frozen=True)
+class Run:
+    program: str
+    code: str
+    """The program with the learned tools that it called."""
+    look: Look
+    value: Any
+    error: UserError | None
+    printed: str
+    trace: list[Entry]
+    measured: bool = False
+    """Whether the value comes from the photo. Calling a tool and ignoring its result is not enough."""
+    readings: tuple[Reading, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+    """Those of the measurements that the value rests on."""
+    fits: tuple[Reading, ...] = ()
+    """The results of `will_fit` whose verdicts it rests on."""
+    has_probability: bool = False
+    """False if it also rests on something that is doubtful and yet the same on every draw."""
+    draws: tuple[Any, ...] = ()
+    """The value on each draw, or none."""
+
+    def finding(self, value: Any = None, unit: str | None = None) -> Finding:
+        """Of the program's own value, or of one that a reviewer moved from it."""
+        value = self.value if value is None else value
+        return Finding(
+            value,
+            unit,
+            interval=self._interval(value),
+            intervals=self._intervals(),
+            probability=self._probability(value),
+            caveats=self.caveats,
+            fits=self.fits,
+        )
+
+    def _interval(self, value: Any) -> list[float] | None:
+        if not (_are_numbers([value, *self.draws]) and len(set(self.draws)) > 1):
+            return None
+        if not isinstance(value, float):
+            return interval([value, *self.draws]) if self.has_probability else None
+        # An answer that was moved towards the eye may be off either way: as it stands, or as it was measured.
+        moved = [each + value - self.value for each in self.draws]
+        if min(value, self.value, *self.draws) > 0 and value < self.value:
+            moved = [each * value / self.value for each in self.draws]  # Shifting could take a size below zero.
+        return interval([value, *self.draws, *moved])
+
+    def _intervals(self) -> dict[str, list[float]] | list[list[float]] | None:
+        """For the numbers in a dict or a list."""
+        kind = type(self.value)
+        if kind not in (dict, list) or not self.draws:
+            return None
+        if not all(type(each) is kind and len(each) == len(self.value) for each in self.draws):
+            return None
+        keyed: list[Any] = [each if kind is dict else dict(enumerate(each)) for each in (self.value, *self.draws)]
+        columns = {key: [each.get(key) for each in keyed] for key in keyed[0]}
+        found = {
+            key: interval(rows) for key, rows in columns.items() if {*map(type, rows)} == {float} and len({*rows}) > 1
+        }
+        if kind is dict:
+            return found or None
+        return list(found.values()) if found and len(found) == len(self.value) else None
+
+    def _probability(self, value: Any) -> float | None:
+        if not (self.draws and self.has_probability) or isinstance(value, float | dict | list):
+            return None
+        # Text that holds measurements differs on nearly every draw, and is none the less likely for it.
+        if len(set(map(str, self.draws))) > len(self.draws) / 2:
+            return None
+        # Counting one draw each way keeps some dozens of draws from claiming certainty.
+        return (self.draws.count(value) + 1) / (len(self.draws) + 2)
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return all(type(each) in (int, float) for each in values)

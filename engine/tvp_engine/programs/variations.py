@@ -1,0 +1,63 @@
+"""Other results that the tools might have given. Running a program on them shows what its answer rests on."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import JsonValue
+
+from tvp_gpu_tools.contract.reading import Reading
+
+Variation = Callable[[Reading], dict[str, JsonValue]]
+Choice = Callable[[Reading, str], bool]
+"""Picks some values, by their reading and name."""
+
+DESCRIPTIVE = ("label", "bbox")
+"""These repeat the call, and are not measured."""
+LOG_UPSETS = (2, 7)
+"""Factors from 7 to 1,000, which turn any comparison round."""
+
+
+def drawn(draw: int) -> Variation:
+    return lambda reading: reading.result(draw)
+
+
+def upsets(is_chosen: Choice) -> Iterator[Variation]:
+    """The chosen values made wildly wrong, each by its own factor. An answer that survives all does not use them."""
+    for seed in range(2):
+        for power, sign in ((1, 1), (-1, 1), (1, -1)):
+            yield _upsetting(is_chosen, seed, power, sign)
+
+
+def without_judgements(reading: Reading) -> dict[str, JsonValue]:
+    """Only what varies from draw to draw. A verdict or a range is the same on all, and so would look certain."""
+    return {name: value for name, value in reading.result().items() if name in (*reading.uncertain, *DESCRIPTIVE)}
+
+
+def _upsetting(is_chosen: Choice, seed: int, power: int, sign: int) -> Variation:
+    def vary(reading: Reading) -> dict[str, JsonValue]:
+        result = reading.result()
+        intervals = result["intervals"] = dict(result["intervals"])
+        for name in (*reading.uncertain, *reading.certain):
+            if name in DESCRIPTIVE or not is_chosen(reading, name):
+                continue
+            chance = random.Random(f"{seed} {name} {result[name]}")
+            factor = sign * math.exp(power * chance.choice((-1, 1)) * chance.uniform(*LOG_UPSETS))
+            if name in reading.certain:
+                del result[name]
+            else:
+                result[name] = _upset(result[name], factor)
+            if name in intervals:
+                intervals[name] = _upset(intervals[name], factor)
+        return result
+
+    return vary
+
+
+def _upset(value: Any, factor: float) -> JsonValue:
+    if isinstance(value, list):
+        return [_upset(each, factor) for each in value]
+    if isinstance(value, bool):
+        return factor > 1
+    return float(abs(value) + 0.1) * factor

@@ -1,0 +1,58 @@
+"""Calling a base tool, a learned tool or a caller's own program, with no model in between."""
+
+from typing import Any
+
+from tvp_engine.jobs.subject import Subject
+from tvp_engine.programs.run import Run
+from tvp_engine.programs.trace import brief
+from tvp_engine.values.answers import rounded
+from tvp_engine.values.definition import Definition
+from tvp_engine.values.findings import Finding
+from tvp_engine.values.results import Evidence, Measured
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.contract.declare import Tool
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.reading import Reading
+
+
+def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measured:
+    look = subject.look()
+    try:
+        value = tool.call(look, arguments, look.frame)
+    except UserError as error:
+        if error.code == "ambiguous":
+            error.details["pictures"] = subject.save_pictures(look)
+        raise
+    if isinstance(value, Reading):
+        caveats = dict.fromkeys(caveat for each in value.caveats.values() for caveat in each)
+        finding = Finding(rounded(value.result()), caveats=tuple(caveats), statement=value.summary)
+    elif tool.name == "loc":
+        finding = Finding(value, statement=f"Found {len(value)} of '{arguments['object_prompt']}'.")
+    elif tool.name == "depth":
+        finding = Finding(rounded(value), "m", caveats=(Caveat("undrawn", tool.name),))
+    else:
+        finding = Finding(rounded(value), statement=value if isinstance(value, str) else None)
+    shown = Evidence(image_size=list(look.frame.size), pictures=subject.save_pictures(look))
+    return Measured.of(finding, shown, f"{tool.name} gives")
+
+
+def call_learned(subject: Subject, tool: Definition, arguments: dict[str, Any]) -> Measured:
+    tool.declaration.call(None, arguments, subject.frame)
+    return call_program(subject, f"final_result = {tool.name}(image, **{arguments!r})", {}, tool.name)
+
+
+def call_program(subject: Subject, program: str, objects: dict[str, Any], name: str = "The program") -> Measured:
+    run = subject.job.services.runner.run(subject.look(), program, objects)
+    subject.job.services.record_uses(run.trace)
+    if error := run.error:
+        raise UserError(error.code, error.message, error.details | evidence(subject, run).model_dump())
+    return Measured.of(run.finding(), evidence(subject, run), f"{name} gives")
+
+
+def evidence(subject: Subject, run: Run) -> Evidence:
+    return Evidence(
+        printed=run.printed,
+        trace=brief(run.trace, run.code),
+        image_size=list(run.look.frame.size),
+        pictures=subject.save_pictures(run.look),
+    )

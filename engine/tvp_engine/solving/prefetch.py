@@ -1,0 +1,45 @@
+"""Running the networks on a photo while the model is still writing about it."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from tvp_engine.jobs.subject import Subject
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.scene.scene import Scene
+
+POLL_S = 0.02
+
+_queue = ThreadPoolExecutor(1)
+_doing: dict[Scene, str] = {}
+
+
+def prepare(subject: Subject) -> None:
+    services, scene = subject.job.services, subject.look().scene
+
+    def is_forgotten() -> bool:
+        return not services.store.row("SELECT 1 FROM jobs WHERE id = ?", subject.job.id)
+
+    def work() -> None:
+        if not is_forgotten():
+            # Whoever needs the result meets the same failure, and reports it.
+            with suppress(UserError), progress.listening(partial(_doing.__setitem__, scene)):
+                try:
+                    _ = scene.scale
+                finally:
+                    _doing.pop(scene, None)
+            if is_forgotten():
+                services.perception.forget(subject.photo.digest)
+
+    if "scale" not in vars(scene):
+        _queue.submit(work)
+
+
+def catch_up(subject: Subject) -> None:
+    """Wait for that work aloud, as it may be the first download."""
+    scene = subject.look().scene
+    while message := _doing.get(scene):
+        progress.report(message)
+        time.sleep(POLL_S)

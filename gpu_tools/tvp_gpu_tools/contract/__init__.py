@@ -1,0 +1,1 @@
+"""What a tool takes and gives: arguments, readings, caveats, errors and units."""

@@ -1,0 +1,190 @@
+"""What callers say about a photo and the things in it.
+
+Validating with a `Frame` as context checks pixels against the photo and turns them into working pixels.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+    ValidationInfo,
+    model_validator,
+)
+
+from tvp_gpu_tools.contract.units import metres_in
+
+# Boxes drawn by eye overshoot the frame a little.
+OVERSHOOT = 0.03
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The size of the picture whose pixels the caller names, and of the working copy."""
+
+    size: tuple[int, int]
+    working_size: tuple[int, int]
+
+    def inward(self, pixels: list[float]) -> list[float]:
+        if any(not -OVERSHOOT <= value / self.size[i % 2] <= 1 + OVERSHOOT for i, value in enumerate(pixels)):
+            raise ValueError(
+                f"{[round(value) for value in pixels]} is outside the {self.size[0]} x {self.size[1]} photo; "
+                "give pixels inside it, or name your picture's size in image_size"
+            )
+        return [min(max(value / self.size[i % 2], 0), 1) * self.working_size[i % 2] for i, value in enumerate(pixels)]
+
+    def outward(self, pixels: Any) -> list[int]:
+        return [round(float(value) * self.size[i % 2] / self.working_size[i % 2]) for i, value in enumerate(pixels)]
+
+    @property
+    def zoom(self) -> float:
+        """The caller's pixels per working pixel."""
+        return max(self.size) / max(self.working_size)
+
+
+def _inward(pixels: list[float], info: ValidationInfo) -> list[float]:
+    return info.context.inward(pixels) if isinstance(info.context, Frame) else pixels
+
+
+def _has_area(box: list[float]) -> list[float]:
+    if box[2] - box[0] < 1 or box[3] - box[1] < 1:
+        raise ValueError("the box is empty; give [left, top, right, bottom] in pixels, not fractions or a width")
+    return box
+
+
+Pixel = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_inward)]
+BBox = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_inward), AfterValidator(_has_area)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+Positive = Annotated[float, Field(gt=0)]
+Length = Annotated[Positive, BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value)]
+"""Metres, or text with a unit."""
+Side = Literal["width", "height", "depth", "length"]
+Surface = Literal["surface", "floor", "level", "wall"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Sides(Strict):
+    width: Length | None = None
+    height: Length | None = None
+    depth: Length | None = None
+    length: Length | None = None
+
+
+class Thing(Strict):
+    label: Label = Field(description="What it is, as a plain noun phrase: 'coffee table'.")
+    bbox: BBox | None = Field(None, description="[left, top, right, bottom] round its visible part. Says which one.")
+    floor_contacts: list[Pixel] = Field(
+        [], max_length=8, description="Visible [x, y] where its outer bottom corners or feet touch what it stands on."
+    )
+    top_corners: list[Pixel] = Field([], max_length=8, description="Visible [x, y] of corners at its very top.")
+    support: Label | None = Field(
+        None, description="'floor', 'wall', 'ceiling', 'surface' (anything raised), or the label of what it stands on."
+    )
+    facing: Literal["camera", "away", "left", "right"] | None = Field(
+        None, description="Where its front looks, in the picture. Width runs across the front."
+    )
+    shape: Literal["box", "cylinder", "disc", "seat", "car", "round", "soft"] | None = None
+    known_m: Sides | None = Field(None, description="Sizes known for a fact. Also sets the photo's scale.")
+    expected_m: Sides | None = Field(None, description="Your estimate by eye, weighed with the evidence.")
+    aspect_ratio: Positive | None = Field(None, description="Width over height, if known exactly.")
+
+
+class Spot(Strict):
+    pixel: Pixel = Field(description="[x, y]")
+    on: Surface = Field("surface", description="The visible surface, the floor, a level plane or a wall.")
+    height_m: float | None = Field(None, description="For 'level': the plane's height above the floor.")
+    wall: list[Pixel] | None = Field(
+        None, min_length=2, max_length=2, description="For 'wall': two [x, y] where that wall meets the floor."
+    )
+
+    @model_validator(mode="after")
+    def _plane_is_given(self) -> Self:
+        if (self.on == "level") != (self.height_m is not None) or (self.on == "wall") != (self.wall is not None):
+            raise ValueError("give height_m with on='level' and wall with on='wall', and neither otherwise")
+        return self
+
+
+def _spelled_out(value: Any) -> Any:
+    if isinstance(value, str):
+        return {"label": value}
+    if isinstance(value, list | tuple):
+        return {"pixel": value} if len(value) == 2 else {"label": "object", "bbox": value}
+    if isinstance(value, dict) and "intervals" in value:
+        raise ValueError("this is a tool's result; pass the label or object that you gave that tool")
+    return value
+
+
+def _kind(value: Any) -> str:
+    return "spot" if isinstance(value, Spot) or (isinstance(value, dict) and "pixel" in value) else "thing"
+
+
+Object = Annotated[Thing, BeforeValidator(_spelled_out)]
+Place = Annotated[
+    Annotated[Thing, Tag("thing")] | Annotated[Spot, Tag("spot")], Discriminator(_kind), BeforeValidator(_spelled_out)
+]
+
+
+class Reference(Strict):
+    label: Label | None = Field(None, description="An object of known size. 'A4 sheet' and 'bank card' need no length.")
+    bbox: BBox | None = None
+    side: Side = "length"
+    points: list[Pixel] | None = Field(None, min_length=2, max_length=2, description="Or two [x, y] ends of a span.")
+    on: Literal["surface", "floor"] = "surface"
+    length_m: Length | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.label is None) == (self.points is None):
+            raise ValueError("give either a label or two points")
+        if self.label and self.length_m and "side" not in self.model_fields_set:
+            raise ValueError("say which side has that length: height, width, depth or length")
+        return self
+
+
+def _focal(focal_px: float, info: ValidationInfo) -> float:
+    if not isinstance(frame := info.context, Frame):
+        return focal_px
+    if not 0.2 < focal_px / max(frame.size) < 100:
+        raise ValueError(
+            f"{focal_px:g} is no focal length for this photo; give it in this photo's pixels, "
+            "not millimetres or those for a picture of another size"
+        )
+    return focal_px / frame.zoom
+
+
+def _intrinsics(values: list[float], info: ValidationInfo) -> list[float]:
+    if not 0.97 * values[0] < values[1] < 1.03 * values[0]:
+        raise ValueError("fx and fy differ, as in a stretched picture; give the photo and intrinsics as shot")
+    if isinstance(frame := info.context, Frame) and (
+        values[0] <= 0.2 * max(frame.size) or values[2] > frame.size[0] or values[3] > frame.size[1]
+    ):
+        raise ValueError(
+            f"they seem to be for a picture of about {2 * values[2]:.0f} x {2 * values[3]:.0f}, not this "
+            f"{frame.size[0]} x {frame.size[1]} one; scale all four to this photo's pixels"
+        )
+    return [_focal(values[0], info), _focal(values[1], info), *_inward(values[2:], info)]
+
+
+class Known(Strict):
+    reference: Reference | None = Field(None, description="One real length in the photo; sets its scale.")
+    focal_px: Annotated[float, AfterValidator(_focal)] | None = None
+    intrinsics: Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_intrinsics)] | None = Field(
+        None, description="[fx, fy, cx, cy]"
+    )
+    depth_file: str | None = Field(None, description="Sensor depth: 16-bit PNG in mm or .npy in metres, 0 = missing.")
+    depth_unit_m: Annotated[float, Field(ge=1e-9, le=1000)] | None = Field(
+        None, description="One step of depth_file, if not as above."
+    )
+    confirmed: bool = Field(False, description="Only after a refusal: the person says that it is right as given.")
+    pin: bool = Field(False, description="Keep these for later calls on this photo. Alone, clears them.")

@@ -1,0 +1,52 @@
+"""A tool's result, as its best estimate and as draws from its uncertainty."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tvp_gpu_tools.contract.arrays import Arrays
+from tvp_gpu_tools.contract.caveats import Caveat
+from tvp_gpu_tools.contract.units import in_words
+
+DRAWS = 200
+"""Every uncertain quantity is an array whose first row is the best estimate, followed by this many draws."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    summary: str
+    uncertain: Arrays
+    certain: dict[str, Any] = field(default_factory=dict)
+    caveats: dict[str, tuple[Caveat, ...]] = field(default_factory=dict)
+    """By the name of the value that they bear on. Whoever uses a value passes its caveats on."""
+
+    def result(self, draw: int = 0) -> dict[str, Any]:
+        """What the caller gets. Row 0 is the answer; another row is what the answer might have been."""
+        values = {name: rows[draw].tolist() for name, rows in self.uncertain.items()}
+        return {**values, **self._spread, **self.certain}
+
+    @cached_property
+    def _spread(self) -> dict[str, Any]:
+        rows = self.uncertain.items()
+        spread: dict[str, Any] = {"intervals": {n: interval(r) for n, r in rows if r.ndim == 1 and r.dtype.kind == "f"}}
+        if chances := {name: float(r[1:].mean()) for name, r in rows if r.dtype.kind == "b"}:
+            spread["probabilities"] = chances
+        return spread
+
+
+def interval(rows: ArrayLike) -> list[float]:
+    """The middle 90% of the draws, stretched if need be to hold the best estimate."""
+    values = np.asarray(rows, float)
+    low, high = np.quantile(values[1:], [0.05, 0.95])
+    return [float(min(low, values[0])), float(max(high, values[0]))]
+
+
+def metres(rows: ArrayLike) -> str:
+    return in_words(float(np.asarray(rows)[0]), "m", interval(rows))
+
+
+def decimals(length_m: float) -> int:
+    return 3 if abs(length_m) < 0.1 else 2 if abs(length_m) < 10 else 1

@@ -1,0 +1,27 @@
+"""ZoeDepth with both its heads, for rooms and for streets. It gives metres, and knows nothing of the lens."""
+
+import math
+from typing import Any
+
+from tvp_gpu_tools.networks.adapters.roles import DepthAdapter
+
+SCALE_SIGMA = 0.07
+ZOOM_EXPONENT = 0.67
+"""It takes a longer lens for a nearer scene: a 2x crop brings its depths to 2 ** -0.67 of what they were."""
+USUAL_LENSES = 0.1
+"""How far a lens can be from the usual one, in log focal length, before the scale needs correcting."""
+
+
+def _has_config(config: Any) -> bool:
+    heads = [head["name"] for head in config["bin_configurations"]]
+    return (config["model_type"], heads) == ("zoedepth", ["nyu", "kitti"])
+
+
+def _scale_error(log_zoom: float) -> tuple[float, float]:
+    unusual = math.copysign(max(abs(log_zoom) - USUAL_LENSES, 0), log_zoom)
+    return ZOOM_EXPONENT * unusual, math.hypot(SCALE_SIGMA, unusual / 4)
+
+
+ZOEDEPTH = DepthAdapter(
+    hub_id="Intel/zoedepth-nyu-kitti", has_config=_has_config, depth_sigma=0.05, scale_error=_scale_error
+)

@@ -1,0 +1,1 @@
+"""Opening photos and depth files as people save them."""

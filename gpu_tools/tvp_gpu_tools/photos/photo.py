@@ -1,0 +1,122 @@
+"""Opening a photo: upright, in sRGB, at working size, with no metadata but its geometry."""
+
+import hashlib
+import io
+import math
+import struct
+import threading
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from tvp_gpu_tools.contract.arrays import Pixels
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.photos import exif, jpeg_ending
+from tvp_gpu_tools.photos.formats import opened
+from tvp_gpu_tools.photos.paths import meanings, real_file
+from tvp_gpu_tools.photos.pixels import upright_srgb
+
+# Small enough that no provider shrinks it again, which would shift the pixels that its model names.
+WORKING_AREA_PX = 1024 * 768
+WORKING_SIDE_PX = 1536
+MIN_SIDE_PX = 16
+MOST_BYTES = 200 * 10**6
+MOST_PIXELS = 250 * 10**6
+LARGE_PIXELS = 16 * 10**6
+SUFFIXES = ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()  # noqa: SIM905
+
+_large_photos = threading.Semaphore(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    pixels: Pixels
+    full_size: tuple[int, int]
+    exif_focal_px: float | None = None
+    accelerometer_up: tuple[float, float, float] | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the working copy, in whose pixels all geometry is done."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.size).encode() + self.pixels.tobytes()).hexdigest()[:32]
+
+
+def open_photo(source: str | Path) -> Photo:
+    path = existing_file(source, "a photo")
+    if path.stat().st_size > MOST_BYTES:
+        raise too_big(str(path))
+    try:
+        return _read_even_if_unended(path)
+    except Image.DecompressionBombError:
+        most = f"{MOST_PIXELS // 10**6} megapixels, or than Pillow allows a WebP"
+        raise UserError("limit", f"{path} has more than {most}; save a smaller copy.") from None
+    except MemoryError:
+        raise UserError("limit", f"There is not enough memory to open {path}; save a smaller copy.") from None
+    except PermissionError:
+        raise UserError("bad_image", f"{path} may not be read; copy it to a folder of your own.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error):
+        raise UserError(
+            "bad_image", f"{path} is not an image, or is damaged; give a JPEG, PNG, HEIC, AVIF, WebP or TIFF photo."
+        ) from None
+
+
+def existing_file(source: str | Path, what: str) -> Path:
+    if path := next(filter(None, map(real_file, meanings(str(source)))), None):
+        return path
+    raise UserError(
+        "not_found", f"There is no file at '{str(source)[:300]}'; give the full path of {what} on this computer."
+    )
+
+
+def too_big(name: str) -> UserError:
+    return UserError("limit", f"{name} is larger than {MOST_BYTES // 10**6} MB; save a smaller copy, such as a JPEG.")
+
+
+def jpeg(pixels: Pixels) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def _read_even_if_unended(path: Path) -> Photo:
+    try:
+        return _read(path)
+    except OSError:
+        if not (endings := jpeg_ending.trial_endings(content := path.read_bytes())):
+            raise
+        ended, padded = (_read(io.BytesIO(content.removesuffix(b"\xff") + ending)) for ending in endings)
+        if ended.digest != padded.digest:
+            raise
+        return ended
+
+
+def _read(source: Path | io.BytesIO) -> Photo:
+    with closing(opened(source)) as image:
+        if image.width * image.height > MOST_PIXELS:
+            raise Image.DecompressionBombError
+        with _large_photos if image.width * image.height > LARGE_PIXELS else nullcontext(), closing(image):
+            return _working_copy(image)
+
+
+def _working_copy(image: Image.Image) -> Photo:
+    width, height = image.size
+    scale = min(1.0, math.sqrt(WORKING_AREA_PX / (width * height)), WORKING_SIDE_PX / max(width, height))
+    size = round(width * scale), round(height * scale)
+    if min(size) < MIN_SIDE_PX:
+        raise UserError("bad_image", f"A {width} x {height} picture is too small or narrow; give the whole photo.")
+    tags = image.getexif()
+    focal, up = exif.focal_per_diagonal(tags), exif.accelerometer_up(tags)
+    if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF":  # Pillow turns a TIFF itself.
+        width, height = height, width
+    image.draft(None, size)
+    size = round(width * scale), round(height * scale)
+    pixels = np.asarray(upright_srgb(image, size))
+    return Photo(pixels, (width, height), focal and focal * math.hypot(*size), up)

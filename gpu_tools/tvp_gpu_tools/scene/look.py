@@ -1,0 +1,257 @@
+"""One caller's look at a photo: their pixels, what they know of its scale, and what has been drawn for them."""
+
+import itertools
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from tvp_gpu_tools.contract.arguments import Frame, Reference, Side, Spot, Thing
+from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.contract.caveats import Caveats, joined
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.reading import DRAWS
+from tvp_gpu_tools.geometry import points
+from tvp_gpu_tools.geometry.box import Box
+from tvp_gpu_tools.geometry.doubt import noise
+from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.networks.worker_process import cached_only
+from tvp_gpu_tools.once import once
+from tvp_gpu_tools.scene import hints, objections
+from tvp_gpu_tools.scene.cast import Cast
+from tvp_gpu_tools.scene.objections import Claim, Contradicted, Objection
+from tvp_gpu_tools.scene.rulers import Ruler, common_scale
+from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.sketch import Sketch
+from tvp_gpu_tools.scene.typical import typical
+
+Vqa = Callable[[str, Pixels], str]
+
+
+@dataclass(frozen=True)
+class Located:
+    thing: Thing
+    fit: Fit
+    boxes: Box
+    """The best estimate and its draws, in metres."""
+
+
+def side_m(boxes: Box, side: Side) -> Floats:
+    width, height, depth = np.moveaxis(boxes.sides_m, -1, 0)
+    return np.asarray({"width": width, "height": height, "depth": depth, "length": np.maximum(width, depth)}[side])
+
+
+@dataclass(frozen=True)
+class Scaling:
+    draws: Floats
+    objections: tuple[Objection, ...]
+
+
+class Look:
+    """A known size that the photo contradicts is refused unless `confirmed`. Other claims are refused by `check`."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        frame: Frame,
+        reference: Reference | None = None,
+        vqa: Vqa | None = None,
+        *,
+        confirmed: bool = False,
+    ) -> None:
+        self.scene = scene
+        self.frame = frame
+        self.sketch = Sketch()
+        self.pictures: list[Pixels] = []
+        self.reference = reference
+        self._vqa = vqa
+        self._confirmed = confirmed
+        self._cast = Cast()
+
+    def introduce(self, things: Iterable[Thing]) -> None:
+        """Name the objects in play. One may stand on another, and known sizes set the scale."""
+        if self._cast.add(things, scale_was_used="_scaling" in vars(self)):
+            vars(self).pop("_scaling", None)
+
+    def restart(self) -> bool:
+        """After a program's run: whether a known size came too late for it, in which case its marks are wiped."""
+        if not self._cast.restart():
+            return False
+        vars(self).pop("_scaling", None)
+        self.sketch, self.pictures = Sketch(), []
+        return True
+
+    def check(self, claims: Collection[Claim], pinned: Reference | None = None) -> None:
+        """Refuse any of these claims that the photo contradicts, or a reference that the pinned one does."""
+        _refuse(each for each in self.scene.objections if each.claim in claims)
+        if self.reference and "reference" in claims:
+            _refuse(self._scaling.objections)
+            if pinned and not (earlier := self._ruler(pinned, "the pinned reference")).is_vague:
+                ruler = self._ruler(self.reference, "the new reference")
+                fix = 'correct it, or add "pin": true to replace the pinned one'
+                _refuse([objections.to_pair("reference", ruler, earlier, fix)])
+
+    @property
+    def scale(self) -> Floats:
+        """Metres per unit of the scene, as draws."""
+        return self._scaling.draws
+
+    @property
+    def caveats(self) -> Caveats:
+        """What bears on every length in the photo."""
+        return joined(each.caveat for each in (*self.scene.objections, *self._scaling.objections))
+
+    @once
+    def _scaling(self) -> Scaling:
+        # Sorted, so that the order in which they were named makes no difference.
+        sizes = [ruler for thing in sorted(self._cast.sized, key=repr) if (ruler := self._known_size(thing))]
+        if self.reference:
+            reference = self._ruler(self.reference, "the reference")
+            if reference.is_vague:
+                raise UserError(
+                    "bad_hint",
+                    "The reference is too short or too hidden to set the scale; give a longer one in full view.",
+                )
+            draws, pairs = reference.scale, [(reference, size) for size in sizes]
+            found = [self._objection("reference", reference)]
+        else:
+            draws = common_scale(sizes) if sizes else self.scene.doubt.scale
+            pairs, found = list(itertools.combinations(sizes, 2)), [self._objection("known_m", size) for size in sizes]
+        fix = "correct one, or give the less certain as expected_m"
+        found += [objections.to_pair("known_m", second, first, fix) for first, second in pairs]
+        raised = tuple(each for each in found if each)
+        if not self._confirmed:
+            _refuse(each for each in raised if each.claim == "known_m")
+        return Scaling(draws, raised)
+
+    def _objection(self, claim: Claim, ruler: Ruler) -> Objection | None:
+        if self.scene.sensor:
+            return objections.to_sensed_scale(claim, ruler, self.scene.doubt.scale)
+        return objections.to_scale(claim, ruler, self.scene.familiar_things)
+
+    def _ruler(self, reference: Reference, name: str) -> Ruler:
+        length_m = reference.length_m or _standard_length_m(reference)
+        if reference.points:
+            a, b = (self._unscaled_point(Spot(pixel=pixel, on=reference.on)) for pixel in reference.points)
+            self.sketch.span(np.array([a[0], b[0]]), f"known: {length_m:.3g} m")
+            return Ruler(name, length_m, np.linalg.norm(a - b, axis=-1))
+        found = self._unscaled(Thing(label=str(reference.label), bbox=reference.bbox), 1.0)
+        self.sketch.wireframe(found.fit.box, found.thing.label, f"known {reference.side}: {length_m:.3g} m", [])
+        return Ruler(name, length_m, side_m(found.boxes, reference.side), is_standard=not reference.length_m)
+
+    def _known_size(self, thing: Thing) -> Ruler | None:
+        """Its longest known side that the photo shows well."""
+        boxes = self._unscaled(hints.without_size(thing), 1.0).boxes
+        rulers = [
+            Ruler(f"the {side} of the {thing.label}", length_m, side_m(boxes, side))
+            for side in get_args(Side)
+            if (length_m := getattr(thing.known_m, side))
+        ]
+        return max((ruler for ruler in rulers if not ruler.is_vague), key=lambda ruler: ruler.length_m, default=None)
+
+    def locate(self, thing: Thing) -> Located:
+        self.introduce([thing])
+        found = self._unscaled(thing, float(self.scale[0]))
+        boxes = found.boxes.scaled(self.scale)
+        known = hints.known_sides_m(thing)
+        return Located(
+            found.thing, found.fit, Box(boxes.base_m, np.where(np.isnan(known), boxes.sides_m, known), boxes.yaw)
+        )
+
+    def point(self, spot: Spot) -> Floats:
+        return self._unscaled_point(spot) * self.scale[:, None]
+
+    @property
+    def camera_position_m(self) -> Floats:
+        return self.scene.stage.camera.position * self.scale[:, None]
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """For re-runs on draws, which run no network and leave no marks."""
+        sketch, self.sketch = self.sketch, Sketch()
+        try:
+            with cached_only():
+                yield
+        finally:
+            self.sketch = sketch
+
+    def ask(self, question: str, box_xyxy: list[float] | None) -> str:
+        if self._vqa is None:
+            raise UserError("needs_model", "vqa needs a language model; set TVP_MODEL, or call it through MCP.")
+        pixels = self.scene.photo.pixels
+        if box_xyxy:
+            box = np.reshape(box_xyxy, (2, 2))
+            (left, top), (right, bottom) = np.maximum(box + [[-1], [1]] * (0.1 * np.ptp(box, axis=0) + 8), 0).astype(
+                int
+            )
+            pixels = pixels[top:bottom, left:right]
+        return self._vqa(question, pixels)
+
+    def _unscaled(self, thing: Thing, scale: float, under: int = 0) -> Located:
+        support_m = None
+        if thing.support and thing.support not in ("floor", *hints.RAISED):
+            if under > 4:
+                raise UserError("bad_hint", f"The {thing.label} ends up standing on itself; correct its support.")
+            named = [
+                other
+                for other in self._cast.things
+                if other.label.casefold() == thing.support.casefold() and other != thing
+            ]
+            base = self._unscaled(
+                hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1
+            )
+            support_m = float(base.fit.box.base_m[1] + base.fit.box.sides_m[1])
+        candidates, chances = self._candidates(thing)
+        fit = self.scene.fit(candidates[0], scale, support_m)
+        boxes = fit.boxes
+        for rival, chance in zip(candidates[1:], chances[1:], strict=True):
+            swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
+            boxes = boxes.where(swapped, self.scene.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
+        if not thing.bbox:
+            errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
+            boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(self.scene.detector.unchecked_box_sigma * errors))
+        return Located(candidates[0], fit, self.scene.doubt.stretch(boxes, fit.assumed))
+
+    def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:
+        """The object with its box, then whatever else the label might have meant, with the chance of each."""
+        if thing.bbox:
+            return [thing], np.ones(1)
+        found = self.scene.find(thing.label)
+        if not found:
+            raise UserError("not_found", f"No '{thing.label}' was found; try a plainer name, or give its bbox.")
+        scores = np.array([each.score for each in found])
+        if (scores >= self.scene.detector.ambiguous_share * scores[0]).sum() > 1:
+            candidates = [{"bbox": self.frame.outward(each.box_xyxy), "score": round(each.score, 2)} for each in found]
+            for number, each in enumerate(found, 1):
+                self.sketch.outline(each.box_xyxy, f"{thing.label} {number}")
+            raise UserError(
+                "ambiguous",
+                f"'{thing.label}' matches {len(found)} objects; give the bbox of the one you mean.",
+                {"candidates": candidates},
+            )
+        weights = scores[:2] ** 3
+        return [thing.model_copy(update={"bbox": each.box_xyxy}) for each in found[:2]], weights / weights.sum()
+
+    def _unscaled_point(self, spot: Spot) -> Floats:
+        doubt, pixel = self.scene.doubt, np.array(spot.pixel)
+        if spot.on == "surface":
+            return points.on_surface(self.scene.stage, doubt, pixel)
+        if spot.wall:
+            return points.on_wall(doubt, pixel, np.array(spot.wall))
+        return points.on_level(doubt, pixel, spot.height_m / self.scale if spot.height_m else 0.0)
+
+
+def _refuse(found: Iterable[Objection | None]) -> None:
+    for objection in found:
+        if objection and objection.reason:
+            raise Contradicted(objection)
+
+
+def _standard_length_m(reference: Reference) -> float:
+    usual = typical(reference.label or "")
+    if usual.overall_sigma > 0 or reference.side != "length":
+        raise UserError("bad_input", "The reference has no length; add length_m, in metres.")
+    return float(usual.sides_m.max())

@@ -1,0 +1,56 @@
+"""The scale of a photo, from three witnesses: the depth network, the camera's height, and things of well-known size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from tvp_gpu_tools.contract.arguments import Thing
+from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M
+from tvp_gpu_tools.networks.perception import Eyes
+from tvp_gpu_tools.photos.photo import Photo
+from tvp_gpu_tools.scene.calibration import Calibration, usual_focal_px
+from tvp_gpu_tools.scene.detection import distinct
+from tvp_gpu_tools.scene.typical import common_labels, typical
+
+CAMERA_HEIGHT_SIGMA = 0.2
+MOST_ANCHORS = 4
+STEADY_HEIGHT_SIGMA = 0.16
+
+
+@dataclass(frozen=True)
+class Scale:
+    factor: float
+    sigma: float
+
+
+def find_anchors(eyes: Eyes, photo: Photo) -> list[Thing]:
+    """The surest detections of things whose size hardly varies."""
+    labels = common_labels()
+    boxes, scores = eyes.scored_boxes(photo, labels)
+    steady = np.array(
+        [
+            np.hypot((usual := typical(label)).overall_sigma, usual.side_sigmas[1]) < STEADY_HEIGHT_SIGMA
+            for label in labels
+        ]
+    )
+    best = (scores * steady).argmax(-1)
+    sure = np.where((scores * steady).max(-1) > 0.8 * scores.max(-1), scores.max(-1), 0)
+    return [
+        Thing(label=labels[best[found.index]], bbox=found.box_xyxy)
+        for found in distinct(boxes, sure, eyes.detector.anchor_score)[:MOST_ANCHORS]
+    ]
+
+
+def weigh(eyes: Eyes, calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
+    """`anchors` holds the logarithm of how much too big each one looks, and its standard deviation."""
+    floor, camera = calibration.stage.floor, calibration.stage.camera
+    witnesses = [eyes.depth_model.scale_error(np.log(camera.focal_px / usual_focal_px(camera.size)))]
+    witnesses += [(-excess, float(np.hypot(sigma, eyes.detector.mislabelled_sigma))) for excess, sigma in anchors]
+    if floor.seen:
+        witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), CAMERA_HEIGHT_SIGMA))
+    logs, (says, sigmas) = np.linspace(-2.5, 2.5, 1001), np.transpose(witnesses)
+    # Heavy tails, because any witness can be far out: a toy, a photo from a balcony, a close-up.
+    belief = softmax(-2 * np.log1p(((logs[:, None] - says) / sigmas) ** 2 / 3).sum(-1))
+    low, middle, high = np.interp([0.16, 0.5, 0.84], belief.cumsum() - belief / 2, logs)
+    return Scale(float(np.exp(middle)), float(high - low) / 2)

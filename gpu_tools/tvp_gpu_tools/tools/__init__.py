@@ -1,0 +1,1 @@
+"""The base tools, and the pictures that they draw."""

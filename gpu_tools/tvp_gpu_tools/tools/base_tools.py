@@ -1,0 +1,135 @@
+"""The base tools. Listing them must be quick, so the code behind them is imported when one is called."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from tvp_gpu_tools.contract.arguments import BBox, Label, Length, Object, Place, Question, Side, Spot, Thing
+from tvp_gpu_tools.contract.declare import Tool
+
+if TYPE_CHECKING:
+    from tvp_gpu_tools.contract.reading import Reading
+    from tvp_gpu_tools.scene.look import Look
+
+XYXY = Field(description="[left, top, right, bottom]")
+PLACE = Field(description="A label, an object with measure's arguments, or a point with point_3d's.")
+SAME_OBJECT_OVERLAP = 0.92
+
+
+def loc(image: "Look", object_prompt: Annotated[Label, Field(description="A plain noun: 'chair'.")]) -> list[list[int]]:
+    """Find objects. Gives one [left, top, right, bottom] box for each, best first, and none if it is absent."""
+    boxes = [found.box_xyxy for found in image.scene.find(object_prompt)]
+    for number, box in enumerate(boxes, 1):
+        image.sketch.outline(box, f"{object_prompt} {number}")
+    return [image.frame.outward(box) for box in boxes]
+
+
+def depth(image: "Look", bbox: Annotated[BBox, XYXY]) -> float:
+    """The rough depth in metres at the middle of a box. measure's camera_distance_m is better."""
+    depth_m = image.scene.central_depth_m(bbox) * image.scene.scale.factor * float(image.scale[0])
+    image.sketch.outline(bbox, f"depth {depth_m:.2f} m")
+    return depth_m
+
+
+def vqa(image: "Look", question: Question, bbox: Annotated[BBox | None, XYXY] = None) -> str:
+    """Ask the language model a short question about the photo, or about one box in it. Costs a model call."""
+    return image.ask(question, bbox)
+
+
+def same_object(image: "Look", bbox1: Annotated[BBox, XYXY], bbox2: Annotated[BBox, XYXY]) -> bool:
+    """Whether two boxes are all but the same, and so round one object."""
+    from tvp_gpu_tools.scene.detection import overlap
+
+    return overlap(bbox1, bbox2)[0] > SAME_OBJECT_OVERLAP
+
+
+def get_2D_object_size(image: "Look", bbox: Annotated[BBox, XYXY]) -> tuple[int, int]:
+    """A box's width and height in pixels. These are not real sizes: use measure for those."""
+    width, height = image.frame.outward([bbox[2] - bbox[0], bbox[3] - bbox[1]])
+    return width, height
+
+
+def measure(image: "Look", thing: Thing) -> "Reading":
+    """Fit an upright 3D box round a whole object, hidden parts included. Gives height_m, width_m (across its own
+    front), depth_m, length_m (longest horizontal side), volume_m3, center_m [x right, y up from the floor, z ahead],
+    bottom_m, top_m, yaw_deg, camera_distance_m, intervals (90% ranges), unseen (sides not in view), assumed (sizes
+    that rest on what is typical) and cut (sizes that run out of the frame). Label and bbox are usually enough."""
+    from tvp_gpu_tools.tools import readings
+
+    return readings.measure(image, thing)
+
+
+def camera(image: "Look") -> "Reading":
+    """The photo's focal_px, up (x right, y down, z ahead), pitch_deg (down), height_m above the floor, and the sources
+    of each."""
+    from tvp_gpu_tools.tools import readings
+
+    return readings.camera(image)
+
+
+def point_3d(image: "Look", spot: Spot) -> "Reading":
+    """A pixel as a 3D point. Gives point_m [x right, y up from the floor, z ahead], height_m and camera_distance_m."""
+    from tvp_gpu_tools.tools import readings
+
+    return readings.point(image, spot)
+
+
+def distance(image: "Look", a: Annotated[Place, PLACE], b: Annotated[Place, PLACE]) -> "Reading":
+    """How far apart two objects or points are. Gives distance_m (between centres), gap_m (the clear space between
+    them), horizontal_gap_m and vertical_gap_m."""
+    from tvp_gpu_tools.tools import comparisons
+
+    return comparisons.distance(image, a, b)
+
+
+def relation(
+    image: "Look",
+    a: Annotated[Place, PLACE],
+    b: Annotated[Place, PLACE],
+    viewpoint: Annotated[Literal["camera", "b"], Field(description="'b': b's own left, right and front.")] = "camera",
+) -> "Reading":
+    """Where a is, relative to b. Gives the booleans left, right, above, below, in_front, behind, on (a rests on b),
+    over (their footprints overlap) and closer (to the camera), and the offsets right_m, up_m and front_m."""
+    from tvp_gpu_tools.tools import comparisons
+
+    return comparisons.relation(image, a, b, viewpoint)
+
+
+def will_fit(
+    image: "Look",
+    item: Annotated[
+        Length | Object,
+        Field(description="A length in metres, or a label or object in the photo.", union_mode="left_to_right"),
+    ],
+    between: Annotated[
+        list[Place] | None, Field(min_length=2, max_length=2, description="The space's two ends, as for distance.")
+    ] = None,
+    space: Annotated[Object | None, Field(description="Or the object whose side is the space: a doorway.")] = None,
+    side: Annotated[Side, Field(description="Which side of the item has to fit.")] = "width",
+    space_side: Annotated[Side | None, Field(description="Which side of the space, if not the same.")] = None,
+) -> "Reading":
+    """Whether one length fits into another. Gives verdict ('fits', 'does not fit' or 'too close to call'), margin_m,
+    needed_m, available_m and check (the one length to measure with a tape). What stands in a gap narrows it."""
+    from tvp_gpu_tools.tools import comparisons
+
+    return comparisons.will_fit(image, item, between, space, side, space_side or side)
+
+
+def view(
+    image: "Look",
+    kind: Literal["crop", "boxes", "floor", "depth", "plan"] = "crop",
+    bbox: Annotated[BBox | None, Field(description="The region to zoom in on.")] = None,
+    objects: Annotated[list[Object] | None, Field(max_length=20, description="Labels or objects to draw.")] = None,
+) -> str:
+    """Draw a picture: the photo or a zoomed part with pixel ticks (to read off boxes and points), 3D boxes, the floor
+    grid, the depth map, or a plan from above."""
+    from tvp_gpu_tools.tools import views
+
+    return views.show(image, kind, bbox, objects or [])
+
+
+PAPER_TOOLS = (loc, depth, vqa, same_object, get_2D_object_size)
+BASE_TOOLS = {
+    function.__name__: Tool(function)
+    for function in (*PAPER_TOOLS, measure, camera, point_3d, distance, relation, will_fit, view)
+}

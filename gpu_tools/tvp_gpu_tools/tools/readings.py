@@ -1,0 +1,134 @@
+"""What `measure`, `camera` and `point_3d` report."""
+
+import numpy as np
+
+from tvp_gpu_tools.contract.arguments import Spot, Thing
+from tvp_gpu_tools.contract.arrays import Mask
+from tvp_gpu_tools.contract.caveats import Caveats, joined
+from tvp_gpu_tools.contract.reading import Reading, decimals, metres
+from tvp_gpu_tools.geometry.camera import UP, Camera
+from tvp_gpu_tools.scene.look import Located, Look, side_m
+from tvp_gpu_tools.scene.typical import SIDES
+from tvp_gpu_tools.tools import bearing
+
+
+def measure(look: Look, thing: Thing) -> Reading:
+    found = locate_and_draw(look, thing)
+    boxes = found.boxes
+    width, height, depth = boxes.sides_m.T
+    yaw = boxes.yaw[0]
+    return Reading(
+        f"The {thing.label} is {metres(height)} tall, {metres(width)} wide and {metres(depth)} deep.",
+        {
+            "height_m": height,
+            "width_m": width,
+            "depth_m": depth,
+            "length_m": side_m(boxes, "length"),
+            "volume_m3": boxes.sides_m.prod(-1),
+            "center_m": boxes.center_m,
+            "bottom_m": boxes.base_m[:, 1],
+            "top_m": boxes.base_m[:, 1] + height,
+            "yaw_deg": np.degrees(_wrapped(yaw) + _wrapped(boxes.yaw - yaw)),
+            "camera_distance_m": np.linalg.norm(boxes.center_m - look.camera_position_m, axis=-1),
+        },
+        {
+            "label": thing.label,
+            "bbox": look.frame.outward(found.thing.bbox),
+            "on_floor": found.fit.on_floor,
+            "unseen": list(found.fit.unseen),
+            "assumed": _named(found, found.fit.assumed),
+            "cut": _named(found, found.fit.cut_sides),
+            "warnings": _warnings(found, look.scene.stage.camera),
+        },
+        _caveats(look, found),
+    )
+
+
+def _named(found: Located, sides: Mask) -> list[str]:
+    width, _, depth = found.boxes.sides_m[0]
+    names = [f"{side}_m" for side, is_meant in zip(SIDES, sides, strict=True) if is_meant]
+    return [*names, "length_m"] if sides[0 if width >= depth else 2] else names
+
+
+def _caveats(look: Look, found: Located) -> dict[str, Caveats]:
+    sides = {f"{side}_m": bearing.on_side(look, found, side) for side in SIDES}
+    floor, sight_m = bearing.on_floor(look), found.boxes.center_m[0] - look.camera_position_m[0]
+    across = [bearing.on_centre(look, found, axis * np.linalg.norm(sight_m)) for axis in found.fit.box.axes]
+    return sides | {
+        "length_m": bearing.on_side(look, found, "length"),
+        "volume_m3": joined(*sides.values()),
+        "center_m": joined(*across, floor),
+        "bottom_m": joined(bearing.on_end(look, found, -UP), floor),
+        "top_m": joined(bearing.on_end(look, found, UP), floor),
+        "yaw_deg": bearing.on_box(look, found),
+        "camera_distance_m": bearing.on_centre(look, found, sight_m),
+    }
+
+
+def _warnings(found: Located, lens: Camera) -> list[str]:
+    """Signs that the box is wrong."""
+    warnings = []
+    if bearing.misses_a_hint(found):
+        warnings.append("the box misses a hinted point")
+    for side, times in bearing.unexpected_sides(found).items():
+        warnings.append(f"the {side} is {times:.1f} times what was expected")
+    top, bottom = np.reshape(found.thing.bbox or [], (2, 2))[:, 1]
+    lowest = min(lens.project(found.fit.box.place())[:, 1].max(), lens.size[1])
+    if lowest > bottom + 0.3 * (bottom - top):
+        warnings.append("the box goes on well below what is visible, which is wrong unless its base is hidden")
+    if bearing.is_sunk(found):
+        warnings.append("the box reaches below the floor")
+    return warnings
+
+
+def locate_and_draw(look: Look, thing: Thing) -> Located:
+    found = look.locate(thing)
+    sides = found.boxes.sides_m[0]
+    sizes = "  ".join(
+        f"{letter} {value:.{decimals(max(sides))}f}{'?' * int(assumed)}"
+        for letter, value, assumed in zip("WHD", sides, found.fit.assumed | found.fit.cut_sides, strict=True)
+    )
+    look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", thing.floor_contacts + thing.top_corners)
+    return found
+
+
+def camera(look: Look) -> Reading:
+    calibration, doubt = look.scene.calibration, look.scene.doubt
+    lens = calibration.stage.camera
+    focal_px = lens.focal_px * look.frame.zoom * doubt.focal
+    height_m = look.camera_position_m[:, 1] * doubt.floor
+    lens_caveats = tuple(caveat for caveat in look.caveats if caveat.kind in ("focal", "intrinsics"))
+    return Reading(
+        f"The camera is {metres(height_m)} above the floor, with a focal length of {focal_px[0]:.0f} pixels.",
+        {"focal_px": focal_px, "height_m": height_m, "pitch_deg": np.degrees(lens.pitch + doubt.tilt)},
+        {
+            "up": lens.axes[1].tolist(),
+            "principal_point_px": look.frame.outward(lens.centre_px),
+            "image_size": list(look.frame.size),
+            "room_yaw_deg": float(np.degrees(calibration.stage.room_yaw) % 90),
+            "sources": {**calibration.sources, "scale": "reference" if look.reference else look.scene.scale_source},
+            "notes": list(calibration.notes),
+        },
+        {"focal_px": lens_caveats, "pitch_deg": lens_caveats, "height_m": joined(look.caveats, bearing.on_floor(look))},
+    )
+
+
+def point(look: Look, spot: Spot) -> Reading:
+    points = look.point(spot)
+    away = np.linalg.norm(points - look.camera_position_m, axis=-1)
+    look.sketch.dot(spot.pixel, f"{away[0]:.2f} m away")
+    placed = bearing.on_spot(look, spot)
+    raised = joined(placed, bearing.on_floor(look))
+    return Reading(
+        f"The point is {metres(away)} from the camera and {metres(points[:, 1])} above the floor.",
+        {"point_m": points, "height_m": points[:, 1], "camera_distance_m": away},
+        caveats={
+            "point_m": raised,
+            "height_m": () if spot.on in ("floor", "level") else raised,
+            "camera_distance_m": placed,
+        },
+    )
+
+
+def _wrapped(angle: np.ndarray) -> np.ndarray:
+    return np.asarray(np.angle(np.exp(1j * angle)))

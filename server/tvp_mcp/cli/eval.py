@@ -1,0 +1,35 @@
+"""What `tvp-mcp eval` does."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from tvp_engine.evaluation.evaluate import Evaluation
+from tvp_engine.evaluation.runs import Plan
+from tvp_engine.settings import Settings
+from tvp_engine.store.quick_reader import STARTER
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.photos.paths import as_on_disk
+from tvp_gpu_tools.photos.photo import existing_file
+from tvp_mcp.cli import terminal
+
+
+def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+    evaluation = Evaluation(
+        existing_file(options.dataset, "a data set"), as_on_disk(Path(options.out).expanduser().absolute()), options.by
+    )
+    predictions = options.predictions and existing_file(options.predictions, "a file of predictions")
+    library = (
+        STARTER if options.library == "starter" else options.library and existing_file(options.library, "a library.db")
+    )
+    plan = Plan(
+        passes=options.passes,
+        seed=options.seed,
+        concurrency=options.concurrency,
+        effort=options.effort or "normal",
+        library=library,
+    )
+    for arm in options.arms if options.arms is not None else [] if predictions else ["default"]:
+        eyes = Perception(settings, settings.home / "cache")
+        evaluation.run(settings, arm, plan, options.limit, eyes, terminal.Progress())
+    return evaluation.report(predictions)

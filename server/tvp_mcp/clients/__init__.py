@@ -1,0 +1,1 @@
+"""Adding the server to an MCP client's settings."""

@@ -1,0 +1,100 @@
+"""The tools as MCP clients are shown them: flat, small schemas that every client accepts."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.catalog import Offer
+from tvp_gpu_tools.contract.declare import Tool
+
+INSTRUCTIONS = """\
+Measures the real 3D world in a photo: how tall, how far, how big a gap, will it fit, how many.
+
+For any such question call solve_spatial with the photo's path or URL and the question. A picture pasted into the \
+chat, or saved in your own sandbox, cannot reach these tools: call find_photos, which lists the newest in the person's \
+folders and names the inbox folder that they can save it in.
+
+Act on each result's status:
+- needs_reply: a step for you, the model, not for the person. Follow its prompt, look at its pictures, and send your \
+text with reply, and the code below the first picture as seen. Expect one to three of these for a question. \
+To zoom in first, call view.
+- running: call get_result with the job_id. The first use downloads about 2 GB.
+- done: give the person the summary, with its range, and say whether it was measured or judged by eye.
+- error: the summary names the cause and the fix.
+
+One real length makes sizes much more accurate. If the person knows one (a door's height, an A4 sheet), put it in the \
+question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Pixels \
+are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks.
+
+The server learns new tools as it works; find_tools and call_tool reach them. If the person says that an answer was \
+wrong, call rate_answer."""
+
+SCALAR_KEYS = ("type", "description", "enum", "required", "minItems", "maxItems", "default")
+# Shapes that one tool spells out, and that the others refer to.
+SPELLED_OUT_IN = {"Known": "solve_spatial", "Thing": "measure", "Spot": "point_3d"}
+READ_ONLY = ("get_result", "find_photos", "find_tools")
+"""Any call on a photo may store a pin, and a file that it fetched."""
+
+
+def manifest(learned: Sequence[Offer] = ()) -> list[dict[str, Any]]:
+    return [*_fixed(), *map(_learned, learned)]
+
+
+@cache
+def _fixed() -> list[dict[str, Any]]:
+    tools = [_entry(tool, _schema(PhotoArguments)) for tool in PHOTO_TOOLS.values()]
+    return tools[:1] + [_entry(tool, {"properties": {}}) for tool in ENGINE_TOOLS.values()] + tools[1:]
+
+
+@lru_cache(maxsize=256)
+def _learned(offer: Offer) -> dict[str, Any]:
+    return _entry(offer.tool.declaration, _schema(PhotoArguments)) | {"description": offer.description}
+
+
+def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
+    own, common = (_flat(schema, schema.get("$defs", {}), tool.name) for schema in (_schema(tool.parameters), shared))
+    first = {name: value for name, value in common["properties"].items() if name in common.get("required", [])}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": {
+            "type": "object",
+            "properties": first | own["properties"] | common["properties"],
+            "required": common.get("required", []) + own.get("required", []),
+        },
+        "annotations": {
+            "readOnlyHint": tool.name in READ_ONLY,
+            "destructiveHint": tool.name == "rate_answer",
+            "openWorldHint": "image" in common["properties"] or tool.name == "call_tool",
+        },
+    }
+
+
+@cache
+def _schema(model: type[BaseModel]) -> dict[str, Any]:
+    return {key: value for key, value in model.model_json_schema().items() if key != "description"}
+
+
+def _flat(schema: dict[str, Any], definitions: dict[str, Any], tool: str) -> dict[str, Any]:
+    """Without references, titles or nulls. The server validates against the full declaration."""
+    flat = {key: schema[key] for key in SCALAR_KEYS if schema.get(key) not in (None, [], False)}
+    if "$ref" in schema:
+        name = schema["$ref"].rpartition("/")[2]
+        if (home := SPELLED_OUT_IN.get(name, tool)) == tool:
+            return _flat(definitions[name], definitions, tool) | flat
+        if name == "Known":
+            return {"type": "object", "description": f"As for {home}."}
+        return {"anyOf": [{"type": "string"}, {"type": "object"}]} | flat
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        parts = [_flat(choice, definitions, tool) for choice in choices if choice.get("type") != "null"]
+        options = [option for part in parts for option in part.get("anyOf", [part])]
+        options = [option for index, option in enumerate(options) if option not in options[:index]]
+        return (options[0] if len(options) == 1 else {"anyOf": options}) | flat
+    if "items" in schema:
+        flat["items"] = _flat(schema["items"], definitions, tool)
+    if "properties" in schema:
+        flat["properties"] = {name: _flat(value, definitions, tool) for name, value in schema["properties"].items()}
+    return flat

@@ -1,0 +1,52 @@
+"""Getting a result's pictures to a caller, who may be on another computer."""
+
+import base64
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import mcp_types as types
+
+from tvp_gpu_tools.contract.errors import UserError
+
+ADDRESS = "tvp://pictures/"
+MOST_BYTES = 600_000
+"""What leaves a whole result under 1 MB, after base64 and its text."""
+QUALITIES = (70, 50, 30, 15, 5)
+
+
+def attachments(result: dict[str, Any]) -> list[types.ImageContent]:
+    jpegs = [path.read_bytes() for path in map(Path, result.get("pictures", [])) if path.exists()]
+    return [types.ImageContent(data=base64.b64encode(each).decode(), mime_type="image/jpeg") for each in _fitted(jpegs)]
+
+
+def by_address(result: dict[str, Any]) -> dict[str, Any]:
+    """The result with its pictures as resources, since this computer's paths mean nothing on another."""
+    if "pictures" not in result:
+        return result
+    return result | {"pictures": [ADDRESS + Path(path).name for path in result["pictures"]]}
+
+
+def stored(home: Path, name: str) -> bytes:
+    if not (re.fullmatch(r"\w{1,40}-\d\.jpg", name) and (path := home / "pictures" / name).is_file()):
+        raise UserError("not_found", "There is no such picture; give one from a recent result, or ask again.")
+    return path.read_bytes()
+
+
+def _fitted(jpegs: list[bytes]) -> list[bytes]:
+    """Coarser if need be, but none is left out or shrunk: a model names pixels in them."""
+    fitted = jpegs
+    for quality in QUALITIES:
+        if sum(map(len, fitted)) <= MOST_BYTES:
+            break
+        fitted = [_at_quality(each, quality) for each in jpegs]
+    return fitted
+
+
+def _at_quality(jpeg: bytes, quality: int) -> bytes:
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    Image.open(io.BytesIO(jpeg)).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()

@@ -1,0 +1,120 @@
+"""The MCP server."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import mcp_types as types
+from anyio.to_thread import run_sync
+from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.models import InitializationOptions
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import ListenHandler
+
+from tvp_engine.settings import Settings
+from tvp_mcp.protocol import pictures, resources
+from tvp_mcp.protocol.lazy_engine import LazyEngine
+from tvp_mcp.protocol.manifest import INSTRUCTIONS, manifest
+from tvp_mcp.protocol.reload import Watcher
+from tvp_mcp.protocol.waiting import result_of
+
+if TYPE_CHECKING:
+    from tvp_engine.engine import Engine
+
+SHARED = """\
+This server cannot read the person's files. They drop a photo on its web page, then find_photos gives its path.
+
+"""
+
+
+class _Server(Server[Any]):
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+
+def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[Any]:
+    watcher = Watcher(settings)
+
+    async def list_tools(*_: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[types.Tool.model_validate(entry) for entry in manifest(await watcher.offers())]
+        )
+
+    async def list_resources(*_: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=await run_sync(lambda: resources.listing(engine().services)))
+
+    async def list_templates(*_: Any) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
+
+    async def read_resource(_: Any, request: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        return types.ReadResourceResult(
+            contents=[await run_sync(lambda: resources.read(engine().services, request.uri))]
+        )
+
+    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        result = await result_of(
+            engine,
+            call.name,
+            call.arguments or {},
+            settings.wait_s,
+            lambda seconds, message: context.session.report_progress(seconds, message=message),
+        )
+        client = context.session.client_params
+        return await run_sync(_present, result, settings, client.client_info.name if client else "")
+
+    server = _Server(
+        "tvp-mcp",
+        version=version("tvp-mcp"),
+        instructions=SHARED * settings.shared + INSTRUCTIONS,
+        lifespan=watcher.running,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_subscriptions_listen=ListenHandler(watcher.bus),
+    )
+    server.add_notification_handler("notifications/initialized", types.NotificationParams, watcher.keep_told)
+    return server
+
+
+def _present(result: dict[str, Any], settings: Settings, client: str) -> types.CallToolResult:
+    """Some clients read only the text and some only the structured content, so each holds the whole result."""
+    images = pictures.attachments(result)
+    if settings.shared:
+        result = pictures.by_address(result)
+    # Codex gives its model nothing but the structured content when there is any, so the pictures would be lost.
+    hides_pictures = bool(images) and "codex" in client.lower()
+    return types.CallToolResult(
+        content=[types.TextContent(text=json.dumps(result, ensure_ascii=False)), *images],
+        structured_content=None if hides_pictures else result,
+        is_error=result["status"] == "error",
+    )
+
+
+def serve(settings: Settings, options: Namespace) -> None:
+    over_http = options.command == "ui" or options.http
+    if over_http:
+        settings = shared(settings)
+    with closing(LazyEngine(settings)) as engine:
+        server = create_server(settings, engine)
+        if over_http:
+            from tvp_mcp.web.listen import listen
+
+            listen(settings, engine, server, options)
+        else:
+            anyio.run(_on_stdio, server)
+
+
+def shared(settings: Settings) -> Settings:
+    """Callers over HTTP may read only the inbox and the folders that were named."""
+    return settings.model_copy(update={"shared": True, "roots": settings.roots or ()})
+
+
+async def _on_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
