@@ -100,14 +100,14 @@ def test_a_missing_range_is_explained(run, program, cause):
 
 
 def test_the_range_is_the_same_on_a_busy_machine_and_a_slow_program_has_none(make_engine, image, monkeypatch):
-    engine, original = make_engine(interval_seconds=1, interval_draws=20), Toolbox.run
+    engine, original = make_engine(interval_seconds=0.3, interval_draws=20), Toolbox.run
 
     def run(work):
         program = f"for i in range({work}):\n    pass\nfinal_result = measure(image, 'desk')['height_m']"
         return engine.call("run_program", {"image": image, "program": program})
 
     quiet = run(1)
-    assert "too slow" in run(2_000_000)["summary"]
+    assert "too slow" in run(4_000_000)["summary"]
     monkeypatch.setattr(Toolbox, "run", lambda *arguments: time.sleep(0.1) or original(*arguments))
     assert run(1)["interval"] == quiet["interval"]
 

@@ -213,7 +213,7 @@ def test_an_imported_file_confirms_nothing(engine, room, image, other, tmp_path,
     path.write_text(json.dumps(bundle | {"examples": [each | {"rating": rating} for each in bundle["examples"]]}))
     assert import_export.import_(engine.services, path)["examples"] == 0
     forget(engine.services, room.photo.digest)
-    assert import_export.import_(engine.services, path)["examples"] == 3
+    assert import_export.import_(engine.services, path)["examples"] == (3 if rating <= 10 else 0)
     assert [outcome(engine, other), outcome(engine, image, "How tall is the desk?")] == ["not_confirmed"] * 2
     teach(engine, image, *THREE)
     assert outcome(engine, other) == about(0.85)

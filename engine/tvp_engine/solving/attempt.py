@@ -21,7 +21,7 @@ from tvp_gpu_tools.tools.views import LEGEND
 
 BASES = {
     "measurement": "measured",
-    "eye": "judged by eye, with no range",
+    "eye": "judged by eye",
     "both": "from measurement weighed against the eye",
 }
 UNREVIEWED = "A stored program answered, and a detector picked the objects, so check them in the picture."
@@ -70,11 +70,12 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
     value = expected.cast(verdict.answer if verdict else best and best.value)
     rests_on = _basis(value, verdict.rests_on if verdict else "measurement", best)
     gave_it = best if rests_on != "eye" else None
+    no_range = "with no range" if not gave_it and isinstance(value, float) else ""
     return Answered.of(
         gave_it.finding(value, expected.unit) if gave_it else Finding(value, expected.unit),
         evidence(subject, best) if best else Evidence(),
         "The answer is",
-        BASES[rests_on] if verdict else f"{BASES[rests_on]}, unreviewed",
+        ", ".join(filter(None, [BASES[rests_on], no_range, "" if verdict else "unreviewed"])),
         answer_type=expected.answer_type,
         unit=expected.unit,
         rests_on=rests_on,
