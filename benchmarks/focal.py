@@ -8,12 +8,13 @@ from data import nyu_crops, perception
 from scoring import relative_error
 from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.space import Space
 
 if __name__ == "__main__":
     eyes, groups = perception(), defaultdict(list)
     for kind, zoom, photo, true_px in nyu_crops():
-        scene = Scene(photo, eyes)
-        draws = scene.stage.camera.focal_px * scene.doubt.focal
+        space = Space(Scene(photo, eyes))
+        draws = space.camera.focal_px * space.doubt.focal
         for name in (f"{kind} {zoom}x", *["whole and centred"] * (kind != "off-centre")):
             groups[name].append((draws[0], *interval(draws), true_px, max(photo.size)))
     for name, group in sorted(groups.items()):

@@ -32,8 +32,7 @@ from tvp_engine.services import Services
 from tvp_engine.settings import Settings
 from tvp_engine.values.definition import define
 from tvp_gpu_tools.contract.arguments import Known, Thing
-from tvp_gpu_tools.scene.look import Look
-from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
+from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 PHASES = ("migrating", "solving", "abstracting", "merging")
 SIDES = ("height", "width")
@@ -188,6 +187,6 @@ if __name__ == "__main__":
     # Children share the fitted room, so that their time goes on storing, where a kill can do harm.
     STUDIO = SceneCache(EYES)
     for label in {label for pair in PAIRS for label in pair}:
-        Look(STUDIO.scene(ROOM.photo, Known()), frame_for(ROOM.photo, None)).locate(Thing(label=label))
+        STUDIO.look(ROOM.photo, Known()).locate(Thing(label=label))
     with tempfile.TemporaryDirectory() as name:
         sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100, Path(name)))

@@ -14,7 +14,6 @@ from data import DATA, OUT, SETS, perception, rows
 from scoring import interval_report, mra, relative_error, strict
 from tvp_gpu_tools.contract.arguments import Known, Thing
 from tvp_gpu_tools.contract.reading import DRAWS, interval
-from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
 from tvp_gpu_tools.scene.typical import typical
 from tvp_gpu_tools.tools import readings, views
@@ -32,7 +31,7 @@ def evaluate(row, objects):
 
 def papers_recipe(look, thing):
     """Box pixels times depth at the box's centre. It has no focal length; it is lent ours, to give metres."""
-    depth_m, camera = look.scene.central_depth_m(thing.bbox), look.scene.stage.camera
+    depth_m, camera = look.scene.central_depth_m(thing.bbox), look.space.camera
     box = np.reshape(thing.bbox, (2, 2))
     width, height = np.ptp(box, axis=0) * depth_m / camera.focal_px
     sizes = {"width_m": width, "length_m": width, "depth_m": width, "height_m": height}
@@ -50,7 +49,7 @@ def run(name, scenes):
     results, seconds = [], []
     for row in rows(f"{name}/measurements.jsonl"):
         photo = scenes.photo(str(DATA / name / row["image"]))
-        look = Look(scenes.scene(photo, Known()), frame_for(photo, None))
+        look = scenes.look(photo, Known(), frame_for(photo, None))
         things = {
             key: Thing.model_validate({"label": each["label"], "bbox": each["box"]}, context=look.frame)
             for key, each in row["objects"].items()

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from tvp_gpu_tools.contract.arguments import Frame, Known, Thing
+from tvp_gpu_tools.contract.arguments import Known, Thing
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
 from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.photos.photo import Photo
-from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 SIZE = (640, 480)
@@ -82,13 +81,7 @@ class Room:
         return Thing(label=label.partition(" #")[0], bbox=self.bbox(label), **hints)
 
     def look(self, **known):
-        known = Known(**known)
-        return Look(
-            SceneCache(Eyes(self)).scene(self.photo, known),
-            Frame(SIZE, SIZE),
-            known.reference,
-            confirmed=known.confirmed,
-        )
+        return SceneCache(Eyes(self)).look(self.photo, Known(**known))
 
     def save(self, folder):
         Image.fromarray(self.photo.pixels).save(folder / "room.png")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.declare import Tool
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Strict
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 if TYPE_CHECKING:

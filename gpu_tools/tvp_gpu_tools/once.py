@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
+
 Value = TypeVar("Value")
 
 _locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
@@ -29,3 +31,23 @@ class once(Generic[Value]):
         with lock_for((id(instance), name)):
             value: Value = stored[name] if name in stored else stored.setdefault(name, self._compute(instance))
             return value
+
+
+class Memory(Generic[Value]):
+    """The last few values worked out, by key."""
+
+    def __init__(self, size: int = 400) -> None:
+        self._values: LRUCache[Hashable, Value] = LRUCache(size)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        with self._lock:
+            value = self._values.get(key)
+        if value is None:
+            value = work()
+        with self._lock:
+            return self._values.setdefault(key, value)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()

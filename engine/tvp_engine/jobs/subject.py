@@ -11,10 +11,11 @@ from tvp_engine.programs.toolbox import MOST_PICTURES as MOST_PICTURES
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Text
 from tvp_engine.store.photos import PhotoFacts
-from tvp_gpu_tools.contract.arguments import Frame, Known
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.photos.photo import Photo, jpeg
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.objections import Claim
@@ -81,8 +82,7 @@ class Subject:
         return f"Used the {' and the '.join(given)}{', now pinned to this photo' * self.known.pin}." if given else ""
 
     def look(self, frame: Frame | None = None) -> Look:
-        scene = self.job.services.scenes.scene(self.photo, self.known)
-        return Look(scene, frame or self.frame, self.known.reference, self._vqa, confirmed=self.known.confirmed)
+        return self.job.services.scenes.look(self.photo, self.known, frame or self.frame, self._vqa)
 
     def save_pictures(self, look: Look) -> list[str]:
         return self.job.services.jobs.save_pictures(self.job.id, pictures(look))

@@ -14,9 +14,8 @@ from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
 from tvp_engine.values.answers import rounded, same
 from tvp_engine.values.definition import Definition, Rejected, called_names
-from tvp_gpu_tools.contract.arguments import Frame, Known
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.scene.look import Look
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,7 @@ def replay(services: Services, example: Example, library: Mapping[str, Definitio
     look, known = None, Known(**example.known)
     if photo := services.photos.load(example.photo):
         try:
-            look = Look(
-                services.scenes.scene(photo, known), Frame(photo.size, photo.size), known.reference, confirmed=True
-            )
+            look = services.scenes.look(photo, known.model_copy(update={"confirmed": True}))
         except UserError:
             look = None  # Its depth file has gone.
     outcome, trace = services.runner.replay(example, look, library)

@@ -10,9 +10,9 @@ from tvp_engine.api import Program
 from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
 from tvp_engine.values.answers import AnswerType, Expected, Value
 from tvp_engine.values.objects import things_in
-from tvp_gpu_tools.contract.arguments import Frame
 from tvp_gpu_tools.contract.declare import describe
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Frame
 
 
 class Reply(BaseModel, frozen=True, allow_inf_nan=False):

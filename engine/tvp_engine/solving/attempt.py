@@ -15,8 +15,8 @@ from tvp_engine.values.arms import ARMS
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.results import Answered, Basis, Evidence, ProgramValue, Unanswerable
 from tvp_gpu_tools.contract import progress
-from tvp_gpu_tools.contract.arguments import Frame
 from tvp_gpu_tools.contract.caveats import caveats_in_words
+from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.tools.views import LEGEND
 
 BASES = {

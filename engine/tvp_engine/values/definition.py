@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from tvp_gpu_tools.contract.arguments import Label, Object, Place
+from tvp_gpu_tools.contract.arguments import Object, Place
 from tvp_gpu_tools.contract.declare import Tool
+from tvp_gpu_tools.contract.fields import Label
 
 OBJECT = "A label, or an object with measure's label, bbox and hints."
 TYPES: dict[str, tuple[Any, str]] = {

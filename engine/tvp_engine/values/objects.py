@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import RootModel
 
-from tvp_gpu_tools.contract.arguments import Frame, Place, Thing
+from tvp_gpu_tools.contract.arguments import Place, Thing
 from tvp_gpu_tools.contract.declare import validate
+from tvp_gpu_tools.contract.fields import Frame
 
 
 class _Place(RootModel[Place]):

@@ -1,77 +1,23 @@
-"""What callers say about a photo and the things in it.
+"""What callers say about a photo and the things in it."""
 
-Validating with a `Frame` as context checks pixels against the photo and turns them into working pixels.
-"""
-
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Discriminator,
-    Field,
-    StringConstraints,
-    Tag,
-    ValidationInfo,
-    model_validator,
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, ValidationInfo, model_validator
+
+from tvp_gpu_tools.contract.fields import (
+    BBox,
+    Frame,
+    Label,
+    Length,
+    Name,
+    Pixel,
+    Positive,
+    Side,
+    Strict,
+    Surface,
+    inward,
 )
-
-from tvp_gpu_tools.contract.units import metres_in
-
-# Boxes drawn by eye overshoot the frame a little.
-OVERSHOOT = 0.03
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The size of the picture whose pixels the caller names, and of the working copy."""
-
-    size: tuple[int, int]
-    working_size: tuple[int, int]
-
-    def inward(self, pixels: list[float]) -> list[float]:
-        if any(not -OVERSHOOT <= value / self.size[i % 2] <= 1 + OVERSHOOT for i, value in enumerate(pixels)):
-            raise ValueError(
-                f"{[round(value) for value in pixels]} is outside the {self.size[0]} x {self.size[1]} photo; "
-                "give pixels inside it, or name your picture's size in image_size"
-            )
-        return [min(max(value / self.size[i % 2], 0), 1) * self.working_size[i % 2] for i, value in enumerate(pixels)]
-
-    def outward(self, pixels: Any) -> list[int]:
-        return [round(float(value) * self.size[i % 2] / self.working_size[i % 2]) for i, value in enumerate(pixels)]
-
-    @property
-    def zoom(self) -> float:
-        """The caller's pixels per working pixel."""
-        return max(self.size) / max(self.working_size)
-
-
-def _inward(pixels: list[float], info: ValidationInfo) -> list[float]:
-    return info.context.inward(pixels) if isinstance(info.context, Frame) else pixels
-
-
-def _has_area(box: list[float]) -> list[float]:
-    if box[2] - box[0] < 1 or box[3] - box[1] < 1:
-        raise ValueError("the box is empty; give [left, top, right, bottom] in pixels, not fractions or a width")
-    return box
-
-
-Pixel = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_inward)]
-BBox = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_inward), AfterValidator(_has_area)]
-Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
-Positive = Annotated[float, Field(gt=0)]
-Length = Annotated[Positive, BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value)]
-"""Metres, or text with a unit."""
-Side = Literal["width", "height", "depth", "length"]
-Surface = Literal["surface", "floor", "level", "wall"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+from tvp_gpu_tools.contract.survey import Survey
 
 
 class Sides(Strict):
@@ -81,13 +27,23 @@ class Sides(Strict):
     length: Length | None = None
 
 
+class Surveyed(Strict):
+    point: Name
+
+
+Corner = Annotated[
+    Annotated[Pixel, Tag("[pixel]")] | Annotated[Surveyed, Tag("[point]")],
+    Discriminator(lambda given: "[point]" if isinstance(given, dict | Surveyed) else "[pixel]"),
+]
+
+
 class Thing(Strict):
     label: Label = Field(description="What it is, as a plain noun phrase: 'coffee table'.")
     bbox: BBox | None = Field(None, description="[left, top, right, bottom] round its visible part. Says which one.")
-    floor_contacts: list[Pixel] = Field(
+    floor_contacts: list[Corner] = Field(
         [], max_length=8, description="Visible [x, y] where its outer bottom corners or feet touch what it stands on."
     )
-    top_corners: list[Pixel] = Field([], max_length=8, description="Visible [x, y] of corners at its very top.")
+    top_corners: list[Corner] = Field([], max_length=8, description="Visible [x, y] of corners at its very top.")
     support: Label | None = Field(
         None, description="'floor', 'wall', 'ceiling', 'surface' (anything raised), or the label of what it stands on."
     )
@@ -101,7 +57,8 @@ class Thing(Strict):
 
 
 class Spot(Strict):
-    pixel: Pixel = Field(description="[x, y]")
+    pixel: Pixel | None = Field(None, description="[x, y]")
+    point: Name | None = Field(None, description="Or a point of known.survey, by name.")
     on: Surface = Field("surface", description="The visible surface, the floor, a level plane or a wall.")
     height_m: float | None = Field(None, description="For 'level': the plane's height above the floor.")
     wall: list[Pixel] | None = Field(
@@ -109,7 +66,9 @@ class Spot(Strict):
     )
 
     @model_validator(mode="after")
-    def _plane_is_given(self) -> Self:
+    def _is_complete(self) -> Self:
+        if (self.pixel is None) == (self.point is None):
+            raise ValueError("give either a pixel or the name of a surveyed point")
         if (self.on == "level") != (self.height_m is not None) or (self.on == "wall") != (self.wall is not None):
             raise ValueError("give height_m with on='level' and wall with on='wall', and neither otherwise")
         return self
@@ -126,7 +85,11 @@ def _spelled_out(value: Any) -> Any:
 
 
 def _kind(value: Any) -> str:
-    return "spot" if isinstance(value, Spot) or (isinstance(value, dict) and "pixel" in value) else "thing"
+    return (
+        "spot"
+        if isinstance(value, Spot) or (isinstance(value, dict) and value.keys() & {"pixel", "point"})
+        else "thing"
+    )
 
 
 Object = Annotated[Thing, BeforeValidator(_spelled_out)]
@@ -173,11 +136,12 @@ def _intrinsics(values: list[float], info: ValidationInfo) -> list[float]:
             f"they seem to be for a picture of about {2 * values[2]:.0f} x {2 * values[3]:.0f}, not this "
             f"{frame.size[0]} x {frame.size[1]} one; scale all four to this photo's pixels"
         )
-    return [_focal(values[0], info), _focal(values[1], info), *_inward(values[2:], info)]
+    return [_focal(values[0], info), _focal(values[1], info), *inward(values[2:], info)]
 
 
 class Known(Strict):
     reference: Reference | None = Field(None, description="One real length in the photo; sets its scale.")
+    survey: Survey | None = None
     focal_px: Annotated[float, AfterValidator(_focal)] | None = None
     intrinsics: Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_intrinsics)] | None = Field(
         None, description="[fx, fy, cx, cy]"

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from tvp_gpu_tools.contract.arguments import Strict
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Strict
 
 Model = TypeVar("Model", bound=BaseModel)
 

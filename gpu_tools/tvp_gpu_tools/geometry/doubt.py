@@ -7,8 +7,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera
-
-WAVES = 24
+from tvp_gpu_tools.geometry.depth_errors import Field
 
 
 def noise(rng: np.random.Generator, draws: int, *shape: int) -> Floats:
@@ -25,27 +24,19 @@ class Doubt:
     focal: Floats
     tilt: Floats
     floor: Floats
-    wave_numbers: Floats
-    wave_phases: Floats
+    field: Field
 
     @staticmethod
     def draw(camera: Camera, draws: int, *, scale: float, focal: float, tilt: float, floor: float) -> "Doubt":
         rng = np.random.default_rng(0)
         errors = noise(rng, draws, 4) * [scale, focal, tilt, floor]
         errors[1:, 1] = focal * rng.standard_normal(draws)  # Its sigma already spans the rival solutions.
-        wave_numbers = rng.standard_normal((1 + draws, WAVES, 3)) * np.geomspace(1.5, 20, WAVES)[:, None]
-        phases = rng.uniform(0, 2 * np.pi, (1 + draws, WAVES))
-        return Doubt(
-            camera, np.exp(errors[:, 0]), np.exp(errors[:, 1]), errors[:, 2], np.exp(errors[:, 3]), wave_numbers, phases
-        )
+        scales, focals, floors = np.exp(errors[:, [0, 1, 3]].T)
+        return Doubt(camera, scales, focals, errors[:, 2], floors, Field.draw(rng, draws))
 
     def depth_error(self, pixel: Floats, depth_m: float) -> Floats:
-        """A smooth random field of unit variance, so that neighbours on a surface err together."""
-        where = np.append(pixel / max(self.camera.size), np.log(depth_m) / 2)
-        strengths = np.geomspace(1, 0.2, WAVES)
-        field = np.cos(self.wave_numbers @ where + self.wave_phases) @ strengths * np.sqrt(2 / (strengths @ strengths))
-        field[0] = 0
-        return np.asarray(field)
+        """Of unit variance, and less beside a surveyed point."""
+        return self.field.at((pixel[None] / max(self.camera.size), np.log([depth_m])))[:, 0]
 
     def stretch(self, boxes: Box, assumed: Mask) -> Box:
         """A wrong focal length stretches the scene along the view, but not a side that was assumed."""

@@ -38,6 +38,8 @@ class Beliefs:
     front_world: Floats | None
     contacts_px: Floats
     top_corners_px: Floats
+    corners_world: Floats
+    """For each of those contacts and corners, where a survey puts it, or NaN."""
 
 
 class Hypotheses:

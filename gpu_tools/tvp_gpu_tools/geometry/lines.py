@@ -29,6 +29,9 @@ class Lines:
         y = vanishing[..., 1:] - self.middles_px[:, 1] * directions[..., 2:]
         return np.asarray((x * self.normals[:, 0] + y * self.normals[:, 1]) / np.sqrt(x * x + y * y + 1e-9))
 
+    def longest(self) -> "Lines":
+        return self[np.arange(min(len(self.lengths_px), MOST_LINES))]
+
     def __getitem__(self, chosen: np.ndarray) -> "Lines":
         return Lines(self.middles_px[chosen], self.normals[chosen], self.lengths_px[chosen])
 

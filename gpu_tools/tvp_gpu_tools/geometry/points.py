@@ -5,13 +5,14 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.camera import unit
+from tvp_gpu_tools.geometry.depth_errors import HOLD_SIGMA
 from tvp_gpu_tools.geometry.doubt import Doubt, noise
 from tvp_gpu_tools.geometry.evidence import Stage
 
 GRAZING = np.sin(np.radians(2))
 POINTING_SIGMA = 0.002
 """Of the picture's long side."""
-POINT_DEPTH_SIGMAS = 1.6
+POINT_DEPTH_SIGMAS = 2.0
 """One pixel's depth is less sure than a whole object's."""
 AROUND = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 
@@ -21,6 +22,17 @@ def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
     depths = np.median(stage.depth_at(pixels[:, None] + AROUND), axis=-1)
     depths = depths * np.exp(POINT_DEPTH_SIGMAS * stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
     return np.asarray(stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None])
+
+
+def depths_around(stage: Stage, pixels: Floats) -> tuple[Floats, Floats]:
+    """The logarithm of the depth at each marked pixel, and the error that is that pixel's alone.
+
+    Marks are often on edges, where a map may show either side, so half of any step there counts as error.
+    """
+    around = np.log(stage.depth_at(pixels[:, None] + AROUND * 2 * POINTING_SIGMA * max(stage.camera.size)))
+    return np.median(around, -1), np.hypot(
+        HOLD_SIGMA * POINT_DEPTH_SIGMAS * stage.depth_sigma, np.ptp(around, axis=-1) / 2
+    )
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:

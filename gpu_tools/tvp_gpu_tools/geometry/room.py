@@ -10,7 +10,9 @@ from tvp_gpu_tools.geometry.camera import Camera, pixel_grid, unit
 from tvp_gpu_tools.geometry.solver import solve, student
 from tvp_gpu_tools.geometry.surfaces import Patches
 
-HAND_HELD_HEIGHT_M = 1.4
+HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA = 1.4, 0.2
+TABLE_M, NEAREST_FLOOR_M = 0.74, 0.75
+"""A level surface that is nearer than this below the camera is more often a table than a floor."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
     return np.asarray(np.median((inverse * depth_m)[::8, ::8]) / inverse, np.float32)
 
 
-def find_floor(patches: Patches, camera: Camera) -> Floor:
-    """The lowest broad level surface, unless much of the scene is lower still."""
+def find_floor(patches: Patches, camera: Camera, *, may_be_a_table: bool = False) -> Floor:
+    """The lowest broad level surface, unless much of the scene is lower still, or it is as near as a table top."""
     drops = camera.height_m - patches.points_world(camera)[:, 1]
     downward = unit(camera.rays(patches.pixels))[:, 1] < -0.06
     level = (patches.normals_world(camera)[:, 1] > 0.93) & downward
@@ -69,6 +71,8 @@ def find_floor(patches: Patches, camera: Camera) -> Floor:
             members = logs[np.abs(logs - edges[peak]) < 0.08]
             height = float(np.exp(np.median(members)))
             if len(members) > 0.008 * len(drops) and np.mean(drops > 1.25 * height) < 0.04:
+                if may_be_a_table and height < NEAREST_FLOOR_M:
+                    return Floor(height + TABLE_M, HAND_HELD_SIGMA, seen=False)
                 return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
     return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)
 

@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Sides, Thing
+from tvp_gpu_tools.contract.arguments import Corner, Sides, Surveyed, Thing
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.camera import Camera, unit
 from tvp_gpu_tools.geometry.fit import Fit
@@ -21,7 +24,32 @@ CONTRADICTION = 1.6
 EYE_SIDE_SIGMA, EYE_OVERALL_SIGMA = 0.09, 0.06
 
 
-def beliefs_about(thing: Thing, camera: Camera, scale: float, scale_sigma: float, support_m: float | None) -> Beliefs:
+@dataclass(frozen=True)
+class SurveyedPoint:
+    pixel: list[float]
+    draws: Floats
+    """Its place in the world, on the stage's scale."""
+
+
+def look_up(name: str, surveyed: Mapping[str, SurveyedPoint]) -> SurveyedPoint:
+    if name not in surveyed:
+        advice = did_you_mean(name, surveyed) if surveyed else "; give known.survey, or a pixel"
+        raise UserError("bad_hint", f"The survey has no point '{name}'{advice}.")
+    return surveyed[name]
+
+
+def corner_pixels(corners: list[Corner], surveyed: Mapping[str, SurveyedPoint]) -> list[list[float]]:
+    return [look_up(each.point, surveyed).pixel if isinstance(each, Surveyed) else each for each in corners]
+
+
+def beliefs_about(
+    thing: Thing,
+    camera: Camera,
+    scale: float,
+    scale_sigma: float,
+    support_m: float | None,
+    surveyed: Mapping[str, SurveyedPoint],
+) -> Beliefs:
     """`scale` is metres per unit of the stage, and `support_m` the top of the object that this one stands on."""
     usual = typical(thing.label)
     sides, sigmas, overall = usual.sides_m, usual.side_sigmas, usual.overall_sigma
@@ -29,7 +57,13 @@ def beliefs_about(thing: Thing, camera: Camera, scale: float, scale_sigma: float
         sides = np.where(guessed, expected, sides * (np.nanmean(expected / sides) if overall > 0.15 else 1))
         sigmas = np.where(guessed, np.minimum(sigmas, EYE_SIDE_SIGMA), sigmas)
         overall = min(overall, EYE_OVERALL_SIGMA)
-    contacts, tops = (np.reshape(pixels, (-1, 2)) for pixels in (thing.floor_contacts, thing.top_corners))
+    contacts, tops = (
+        np.reshape(corner_pixels(each, surveyed), (-1, 2)) for each in (thing.floor_contacts, thing.top_corners)
+    )
+    corners_world = [
+        surveyed[each.point].draws[0] if isinstance(each, Surveyed) else np.full(3, np.nan)
+        for each in thing.floor_contacts + thing.top_corners
+    ]
     on_floor = usual.on_floor if thing.support is None else float(thing.support not in RAISED)
     if thing.support == "floor" and (unit(camera.rays(contacts))[:, 1] > -GRAZING).any():
         raise UserError(
@@ -49,6 +83,7 @@ def beliefs_about(thing: Thing, camera: Camera, scale: float, scale_sigma: float
         _front(thing, camera),
         contacts,
         tops,
+        np.reshape(corners_world, (-1, 3)),
     )
 
 

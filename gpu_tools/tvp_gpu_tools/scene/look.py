@@ -9,12 +9,12 @@ from typing import get_args
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Frame, Reference, Side, Spot, Thing
+from tvp_gpu_tools.contract.arguments import Reference, Sides, Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Frame, Side
 from tvp_gpu_tools.contract.reading import DRAWS
-from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.fit import Fit
@@ -22,11 +22,14 @@ from tvp_gpu_tools.networks.worker_process import cached_only
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.scene import hints, objections
 from tvp_gpu_tools.scene.cast import Cast
+from tvp_gpu_tools.scene.detection import overlap
 from tvp_gpu_tools.scene.objections import Claim, Contradicted, Objection
-from tvp_gpu_tools.scene.rulers import Ruler, common_scale
-from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.rulers import Ruler, common_scale, with_prior
 from tvp_gpu_tools.scene.sketch import Sketch
+from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.scene.typical import typical
+
+SAME_BOX = 0.7
 
 Vqa = Callable[[str, Pixels], str]
 
@@ -55,14 +58,14 @@ class Look:
 
     def __init__(
         self,
-        scene: Scene,
+        space: Space,
         frame: Frame,
         reference: Reference | None = None,
         vqa: Vqa | None = None,
         *,
         confirmed: bool = False,
     ) -> None:
-        self.scene = scene
+        self.space, self.scene = space, space.scene
         self.frame = frame
         self.sketch = Sketch()
         self.pictures: list[Pixels] = []
@@ -110,15 +113,21 @@ class Look:
         sizes = [ruler for thing in sorted(self._cast.sized, key=repr) if (ruler := self._known_size(thing))]
         if self.reference:
             reference = self._ruler(self.reference, "the reference")
-            if reference.is_vague:
+            if reference.is_vague and not (self.reference.points and self.space.without_reference.surveyed):
                 raise UserError(
                     "bad_hint",
                     "The reference is too short or too hidden to set the scale; give a longer one in full view.",
                 )
-            draws, pairs = reference.scale, [(reference, size) for size in sizes]
+            pairs = [(reference, size) for size in sizes]
+            is_in_the_solve = self.space.without_reference is not self.space
+            draws = self.space.doubt.scale if is_in_the_solve else self._weighed(reference.scale)
             found = [self._objection("reference", reference)]
+            if found[0] and self.reference.points:  # It may be the survey that is wrong.
+                found = [
+                    self._objection("reference", self._ruler(self.reference, "the reference", self.space.unsurveyed))
+                ]
         else:
-            draws = common_scale(sizes) if sizes else self.scene.doubt.scale
+            draws = self._weighed(common_scale(sizes)) if sizes else self.space.doubt.scale
             pairs, found = list(itertools.combinations(sizes, 2)), [self._objection("known_m", size) for size in sizes]
         fix = "correct one, or give the less certain as expected_m"
         found += [objections.to_pair("known_m", second, first, fix) for first, second in pairs]
@@ -127,18 +136,22 @@ class Look:
             _refuse(each for each in raised if each.claim == "known_m")
         return Scaling(draws, raised)
 
+    def _weighed(self, by_rulers: Floats) -> Floats:
+        return by_rulers if self.scene.sensor else with_prior(by_rulers, self.space.doubt.scale)
+
     def _objection(self, claim: Claim, ruler: Ruler) -> Objection | None:
         if self.scene.sensor:
-            return objections.to_sensed_scale(claim, ruler, self.scene.doubt.scale)
-        return objections.to_scale(claim, ruler, self.scene.familiar_things)
+            return objections.to_sensed_scale(claim, ruler, self.space.doubt.scale)
+        return objections.to_scale(claim, ruler, lambda: self.scene.familiar_things)
 
-    def _ruler(self, reference: Reference, name: str) -> Ruler:
+    def _ruler(self, reference: Reference, name: str, space: Space | None = None) -> Ruler:
         length_m = reference.length_m or _standard_length_m(reference)
         if reference.points:
-            a, b = (self._unscaled_point(Spot(pixel=pixel, on=reference.on)) for pixel in reference.points)
-            self.sketch.span(np.array([a[0], b[0]]), f"known: {length_m:.3g} m")
+            ends = [Spot(pixel=pixel, on=reference.on) for pixel in reference.points]
+            self.sketch.span(np.array([self.space.point(end)[0] for end in ends]), f"known: {length_m:.3g} m")
+            a, b = map((space or self.space.without_reference).point, ends)
             return Ruler(name, length_m, np.linalg.norm(a - b, axis=-1))
-        found = self._unscaled(Thing(label=str(reference.label), bbox=reference.bbox), 1.0)
+        found = self._unscaled(_thing_of(reference), 1.0)
         self.sketch.wireframe(found.fit.box, found.thing.label, f"known {reference.side}: {length_m:.3g} m", [])
         return Ruler(name, length_m, side_m(found.boxes, reference.side), is_standard=not reference.length_m)
 
@@ -154,19 +167,29 @@ class Look:
 
     def locate(self, thing: Thing) -> Located:
         self.introduce([thing])
+        thing = self._with_reference(thing)
         found = self._unscaled(thing, float(self.scale[0]))
-        boxes = found.boxes.scaled(self.scale)
-        known = hints.known_sides_m(thing)
-        return Located(
-            found.thing, found.fit, Box(boxes.base_m, np.where(np.isnan(known), boxes.sides_m, known), boxes.yaw)
-        )
+        boxes, known = found.boxes.scaled(self.scale), hints.known_sides_m(thing)
+        if np.isfinite(known).any():  # Its other sides are in proportion to that one, whatever the photo's scale.
+            sides_m = found.boxes.sides_m * np.exp(np.nanmean(np.log(known / found.boxes.sides_m), -1, keepdims=True))
+            boxes = replace(boxes, sides_m=np.where(np.isnan(known), sides_m, known))
+        return Located(found.thing, found.fit, boxes)
+
+    def _with_reference(self, thing: Thing) -> Thing:
+        """The object that is the reference has the reference's length."""
+        reference = self.reference
+        if not (reference and reference.label and reference.length_m) or thing.known_m:
+            return thing
+        boxes = [self._candidates(each)[0][0].bbox or [] for each in (thing, _thing_of(reference))]
+        is_it = overlap(*boxes)[0] > SAME_BOX and typical(thing.label) is typical(reference.label)
+        return thing.model_copy(update={"known_m": Sides(**{reference.side: reference.length_m})}) if is_it else thing
 
     def point(self, spot: Spot) -> Floats:
-        return self._unscaled_point(spot) * self.scale[:, None]
+        return self.space.point(spot, self.scale) * self.scale[:, None]
 
     @property
     def camera_position_m(self) -> Floats:
-        return self.scene.stage.camera.position * self.scale[:, None]
+        return self.space.camera.position * self.scale[:, None]
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
@@ -205,15 +228,15 @@ class Look:
             )
             support_m = float(base.fit.box.base_m[1] + base.fit.box.sides_m[1])
         candidates, chances = self._candidates(thing)
-        fit = self.scene.fit(candidates[0], scale, support_m)
+        fit = self.space.fit(candidates[0], scale, support_m)
         boxes = fit.boxes
         for rival, chance in zip(candidates[1:], chances[1:], strict=True):
             swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
-            boxes = boxes.where(swapped, self.scene.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
+            boxes = boxes.where(swapped, self.space.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
         if not thing.bbox:
             errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
             boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(self.scene.detector.unchecked_box_sigma * errors))
-        return Located(candidates[0], fit, self.scene.doubt.stretch(boxes, fit.assumed))
+        return Located(candidates[0], fit, self.space.doubt.stretch(boxes, fit.assumed))
 
     def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:
         """The object with its box, then whatever else the label might have meant, with the chance of each."""
@@ -235,13 +258,9 @@ class Look:
         weights = scores[:2] ** 3
         return [thing.model_copy(update={"bbox": each.box_xyxy}) for each in found[:2]], weights / weights.sum()
 
-    def _unscaled_point(self, spot: Spot) -> Floats:
-        doubt, pixel = self.scene.doubt, np.array(spot.pixel)
-        if spot.on == "surface":
-            return points.on_surface(self.scene.stage, doubt, pixel)
-        if spot.wall:
-            return points.on_wall(doubt, pixel, np.array(spot.wall))
-        return points.on_level(doubt, pixel, spot.height_m / self.scale if spot.height_m else 0.0)
+
+def _thing_of(reference: Reference) -> Thing:
+    return Thing(label=str(reference.label), bbox=reference.bbox)
 
 
 def _refuse(found: Iterable[Objection | None]) -> None:

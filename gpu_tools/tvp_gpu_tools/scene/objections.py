@@ -4,6 +4,7 @@ The limits lie between the photo's own worst errors on the development sets and 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,10 +15,11 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.units import UNIT_M
-from tvp_gpu_tools.geometry.vanishing import Orientation
 from tvp_gpu_tools.photos.photo import Photo
-from tvp_gpu_tools.scene.calibration import Lens, contradicts, usual_focal_px
+from tvp_gpu_tools.scene.calibration import contradicts
 from tvp_gpu_tools.scene.rulers import Ruler
+from tvp_gpu_tools.solve.evidence.lens import Lens, usual_lens
+from tvp_gpu_tools.solve.orientation import Orientation
 
 Claim = Literal["depth_file", "lens", "reference", "known_m"]
 
@@ -130,7 +132,7 @@ def to_lens(lens: Lens, photo: Photo, by_lines: Orientation) -> Objection | None
     elif by_exif and not lines_agree and not contradicts(by_lines, by_exif * lens.focal_px):
         is_grave, suggested = True, by_exif
     else:
-        is_too_wide = lens.focal_px < WIDEST_LENS * usual_focal_px(photo.size) and suggested > OTHER_SIZE
+        is_too_wide = lens.focal_px < WIDEST_LENS * usual_lens(photo.size).focal_px and suggested > OTHER_SIZE
         is_grave = is_too_wide or off > max(doubt, math.log(OTHER_SIZE))
     caveat = Caveat("focal", figure=suggested)
     if is_grave:
@@ -144,9 +146,12 @@ def to_lens(lens: Lens, photo: Photo, by_lines: Orientation) -> Objection | None
     return Objection("lens", caveat) if is_unlikely or contradicts(by_lines, lens.focal_px) else None
 
 
-def to_scale(claim: Claim, ruler: Ruler, familiar_things: int) -> Objection | None:
-    """Against the scale that the photo suggests with no help."""
+def to_scale(claim: Claim, ruler: Ruler, count_familiar: Callable[[], int]) -> Objection | None:
+    """Against the scale that the photo suggests with no help. Counting familiar things runs a network."""
     times, seen_m = float(ruler.scale[0]), float(ruler.lengths[0])
+    if 1 / ROOM_SCALE < times < ROOM_SCALE:
+        return None
+    familiar_things = count_familiar()
     # The detector finds one piece of furniture even in a close-up, but seldom two.
     if familiar_things > 1:
         low = 1 / ROOM_SCALE

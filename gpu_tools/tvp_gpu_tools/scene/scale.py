@@ -6,14 +6,16 @@ import numpy as np
 from scipy.special import softmax
 
 from tvp_gpu_tools.contract.arguments import Thing
-from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M
+from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA
 from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.photos.photo import Photo
-from tvp_gpu_tools.scene.calibration import Calibration, usual_focal_px
+from tvp_gpu_tools.scene.calibration import Calibration
 from tvp_gpu_tools.scene.detection import distinct
 from tvp_gpu_tools.scene.typical import common_labels, typical
+from tvp_gpu_tools.solve.evidence.lens import usual_lens
 
-CAMERA_HEIGHT_SIGMA = 0.2
+SHARED_SIGMA = 0.09
+"""The witnesses err together when the floor or the lens is misjudged, so their agreement proves less than it seems."""
 MOST_ANCHORS = 4
 STEADY_HEIGHT_SIGMA = 0.16
 
@@ -45,12 +47,12 @@ def find_anchors(eyes: Eyes, photo: Photo) -> list[Thing]:
 def weigh(eyes: Eyes, calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
     """`anchors` holds the logarithm of how much too big each one looks, and its standard deviation."""
     floor, camera = calibration.stage.floor, calibration.stage.camera
-    witnesses = [eyes.depth_model.scale_error(np.log(camera.focal_px / usual_focal_px(camera.size)))]
+    witnesses = [eyes.depth_model.scale_error(np.log(camera.focal_px / usual_lens(camera.size).focal_px))]
     witnesses += [(-excess, float(np.hypot(sigma, eyes.detector.mislabelled_sigma))) for excess, sigma in anchors]
     if floor.seen:
-        witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), CAMERA_HEIGHT_SIGMA))
+        witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), HAND_HELD_SIGMA))
     logs, (says, sigmas) = np.linspace(-2.5, 2.5, 1001), np.transpose(witnesses)
     # Heavy tails, because any witness can be far out: a toy, a photo from a balcony, a close-up.
     belief = softmax(-2 * np.log1p(((logs[:, None] - says) / sigmas) ** 2 / 3).sum(-1))
     low, middle, high = np.interp([0.16, 0.5, 0.84], belief.cumsum() - belief / 2, logs)
-    return Scale(float(np.exp(middle)), float(high - low) / 2)
+    return Scale(float(np.exp(middle)), float(np.hypot((high - low) / 2, SHARED_SIGMA)))

@@ -1,39 +1,37 @@
-"""One photo in 3D: its calibration and the objects fitted in it so far, on the scale that the photo itself suggests."""
+"""What can be seen in one photo with no help: its lines, depths, calibration and scale, and the objects' outlines."""
 
 import zlib
-from collections.abc import Callable, Hashable
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import DRAWS
-from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
 from tvp_gpu_tools.geometry.frame_edge import sides_at_frame, to_frame
+from tvp_gpu_tools.geometry.lines import Lines, find_lines
 from tvp_gpu_tools.geometry.openings import closed
 from tvp_gpu_tools.networks.perception import Eyes
-from tvp_gpu_tools.once import Value, lock_for, once
+from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.photos import sensor_depth
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene import hints, objections
-from tvp_gpu_tools.scene.calibration import Calibration, Lens, calibrate, usual_focal_px
+from tvp_gpu_tools.scene.calibration import Calibration, calibrate
 from tvp_gpu_tools.scene.detection import Detection, detect, overlap
+from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh
 from tvp_gpu_tools.scene.typical import common_labels, is_opening, typical
+from tvp_gpu_tools.solve.evidence.lens import Lens, usual_lens
 
 SENSOR_SCALE_SIGMA = 0.01
 UNKNOWN_SCALE_SIGMA = 0.4
 BLANK_CONTRAST = 2.0
-MOST_REMEMBERED = 400
 
 
 class Scene:
@@ -47,24 +45,28 @@ class Scene:
     ) -> None:
         self.photo = photo
         self.detector = eyes.detector
-        self._eyes = eyes
+        self.eyes = eyes
         self.lens = lens
         self.sensor = sensor_depth.read_depth(depth_file, photo.size, depth_unit_m) if depth_file else None
-        self._memory: LRUCache[Hashable, Any] = LRUCache(MOST_REMEMBERED)
+        self._found: Memory[list[Detection]] = Memory()
 
     @once
     def depth_m(self) -> Floats:
         if self.sensor is None:
-            return self._eyes.depth_m(self.photo)
-        return sensor_depth.fill_holes(self.sensor.depth_m, self._eyes.depth_m(self.photo))
+            return self.eyes.depth_m(self.photo)
+        return sensor_depth.fill_holes(self.sensor.depth_m, self.eyes.depth_m(self.photo))
+
+    @once
+    def lines(self) -> Lines:
+        if self.photo.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
+            raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
+        return find_lines(self.photo.pixels)
 
     @once
     def calibration(self) -> Calibration:
-        if self.photo.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
-            raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
-        depth_m = self.depth_m
+        lines, depth_m = self.lines, self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(self.photo, depth_m, self.lens, self._eyes.depth_model if self.sensor is None else None)
+        return calibrate(self.photo, lines, depth_m, self.lens, self.eyes.depth_model if self.sensor is None else None)
 
     @once
     def scale(self) -> Scale:
@@ -72,44 +74,22 @@ class Scene:
         found = self.calibration
         if self.sensor:
             return Scale(1.0, SENSOR_SCALE_SIGMA)
-        anchors = find_anchors(self._eyes, self.photo)
+        anchors = find_anchors(self.eyes, self.photo)
         progress.report("Finding the photo's scale")
-        fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None) for thing in anchors]
-        return weigh(self._eyes, found, [fit.log_overall for fit in fits])
-
-    @property
-    def scale_source(self) -> str:
-        return "depth network, camera height and familiar objects" if self.sensor is None else "depth sensor"
-
-    @once
-    def stage(self) -> Stage:
-        return self.calibration.stage.scaled(self.scale.factor)
-
-    @once
-    def doubt(self) -> Doubt:
-        found, stage = self.calibration, self.stage
-        doubt = Doubt.draw(
-            stage.camera,
-            DRAWS,
-            scale=self.scale.sigma,
-            focal=found.focal_sigma,
-            tilt=found.tilt_sigma,
-            floor=stage.floor.sigma,
-        )
-        # A sensor fixes the depths, so with a longer lens the scene is narrower, not deeper.
-        return replace(doubt, scale=doubt.scale / doubt.focal) if self.sensor else doubt
+        fits = [self.fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None, {}) for thing in anchors]
+        return weigh(self.eyes, found, [fit.log_overall for fit in fits])
 
     @once
     def objections(self) -> list[Objection]:
         """To the given lens and depth file."""
         found = [self.lens and objections.to_lens(self.lens, self.photo, self.calibration.by_lines)]
         if self.sensor:
-            sensor_m, network_m = self.sensor.depth_m, self._eyes.depth_m(self.photo)
+            sensor_m, network_m = self.sensor.depth_m, self.eyes.depth_m(self.photo)
             stage, valid = self.calibration.stage, sensor_m > 0
-            zoom = np.log(stage.camera.focal_px / usual_focal_px(self.photo.size))
+            zoom = np.log(stage.camera.focal_px / usual_lens(self.photo.size).focal_px)
             excess = np.log(np.median(sensor_m[valid] / network_m[valid]))
             # The lens may have been misjudged, so the network's correction for it counts only in the file's favour.
-            times = np.exp(min(excess, excess - self._eyes.depth_model.scale_error(zoom)[0], key=abs))
+            times = np.exp(min(excess, excess - self.eyes.depth_model.scale_error(zoom)[0], key=abs))
             height_m = stage.camera.height_m if stage.floor.seen else None
             to_unit = objections.to_depth_unit(float(times), self.sensor.unit_m, height_m)
             found.append(objections.to_depth_shape(sensor_m, network_m) or to_unit)
@@ -118,11 +98,11 @@ class Scene:
     @once
     def familiar_things(self) -> int:
         """How many pieces of furniture, people and cars there are."""
-        return sum(typical(thing.label).on_floor > 0.9 for thing in find_anchors(self._eyes, self.photo))
+        return sum(typical(thing.label).on_floor > 0.9 for thing in find_anchors(self.eyes, self.photo))
 
     def name_of(self, box_xyxy: list[float]) -> str | None:
         """What the detector takes the thing in a box for, if it knows it."""
-        boxes, scores = self._eyes.scored_boxes(self.photo, common_labels())
+        boxes, scores = self.eyes.scored_boxes(self.photo, common_labels())
         for index in np.argsort(-scores.max(-1)):
             if scores[index].max() < self.detector.anchor_score:
                 break
@@ -135,41 +115,28 @@ class Scene:
         """An object's mask and its box, which is taken to the frame where the object turns out to go that far."""
         wider = to_frame(box_xyxy, self.photo.size)
         if (wider != box_xyxy).any():
-            box_xyxy = np.where(sides_at_frame(self._eyes.mask(self.photo, wider)), wider, box_xyxy)
-        return self._eyes.mask(self.photo, box_xyxy), box_xyxy
+            box_xyxy = np.where(sides_at_frame(self.eyes.mask(self.photo, wider)), wider, box_xyxy)
+        return self.eyes.mask(self.photo, box_xyxy), box_xyxy
 
     def find(self, label: str) -> list[Detection]:
-        return self._remembered(label, lambda: detect(self._eyes, self.photo, label))
+        return self._found.get(label, lambda: detect(self.eyes, self.photo, label))
 
     def central_depth_m(self, box_xyxy: list[float]) -> float:
         middle = np.reshape(box_xyxy, (2, 2)).mean(0)
         return float(self.depth_m[cells(middle, self.photo.size)])
 
-    def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
+    def fit(
+        self,
+        stage: Stage,
+        thing: Thing,
+        scale: float,
+        scale_sigma: float,
+        support_m: float | None,
+        surveyed: Mapping[str, SurveyedPoint],
+    ) -> Fit:
         """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
-
-        def work() -> Fit:
-            if thing.known_m or thing.aspect_ratio:
-                unhinted = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
-                hints.check_sizes(thing, scale, self.fit(unhinted, scale, support_m))
-            fit = self._fit(self.stage, thing, scale, self.scale.sigma, support_m)
-            hints.check_points(thing, fit)
-            return fit
-
-        return self._remembered((repr(thing), thing.known_m and scale, support_m), work)
-
-    def _remembered(self, key: Hashable, work: Callable[[], Value]) -> Value:
-        with lock_for(id(self)):
-            value: Value | None = self._memory.get(key)
-        if value is None:
-            value = work()
-            with lock_for(id(self)):
-                self._memory[key] = value
-        return value
-
-    def _fit(self, stage: Stage, thing: Thing, scale: float, scale_sigma: float, support_m: float | None) -> Fit:
         box = np.array(thing.bbox)
-        beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m)
+        beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m, surveyed)
         if is_opening(thing.label):
             stage, mask = closed(stage, box)
         else:

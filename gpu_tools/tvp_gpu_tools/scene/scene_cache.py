@@ -1,42 +1,43 @@
 """Opening looks at photos, and keeping the last few scenes so that a follow-up costs nothing."""
 
-import threading
+from functools import partial
 from pathlib import Path
 
-from cachetools import LRUCache
-
-from tvp_gpu_tools.contract.arguments import Frame, Known
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Frame
+from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.networks.perception import Eyes
+from tvp_gpu_tools.once import Memory
 from tvp_gpu_tools.photos.photo import Photo, existing_file, open_photo
-from tvp_gpu_tools.scene.calibration import Lens
+from tvp_gpu_tools.scene.look import Look, Vqa
 from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.space import Space
+from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
+from tvp_gpu_tools.solve.evidence.lens import Lens
 
 
 class SceneCache:
     def __init__(self, eyes: Eyes) -> None:
         self._eyes = eyes
-        self._photos: LRUCache[object, Photo] = LRUCache(8)
-        self._scenes: LRUCache[object, Scene] = LRUCache(8)
-        self._lock = threading.Lock()
+        self._photos: Memory[Photo] = Memory(8)
+        self._spaces: Memory[Space] = Memory(8)
+        self._surveyed: Memory[Space] = Memory(16)
 
     def photo(self, source: str) -> Photo:
         path = existing_file(source, "a photo")
-        key = _version(path)
-        with self._lock:
-            photo = self._photos.get(key)
-        photo = photo or open_photo(path)
-        with self._lock:
-            self._photos[key] = photo
-        return photo
+        return self._photos.get(_version(path), lambda: open_photo(path))
 
     def clear(self) -> None:
-        with self._lock:
-            self._photos.clear()
-            self._scenes.clear()
+        for memory in (self._photos, self._spaces, self._surveyed):
+            memory.clear()
 
-    def scene(self, photo: Photo, known: Known) -> Scene:
-        """`known` is in working pixels."""
+    def look(self, photo: Photo, known: Known, frame: Frame | None = None, vqa: Vqa | None = None) -> Look:
+        """`known` is in working pixels, and so is the look unless it has a `frame`."""
+        frame = frame or Frame(photo.size, photo.size)
+        return Look(self._space(photo, known), frame, known.reference, vqa, confirmed=known.confirmed)
+
+    def _space(self, photo: Photo, known: Known) -> Space:
         lens = Lens(known.focal_px) if known.focal_px else None
         if known.intrinsics:
             fx, fy, cx, cy = known.intrinsics
@@ -44,10 +45,13 @@ class SceneCache:
         depth_file = existing_file(known.depth_file, "a depth map") if known.depth_file else None
         sensor = depth_file and (_version(depth_file), known.depth_unit_m)
         key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor
-        with self._lock:
-            if key not in self._scenes:
-                self._scenes[key] = Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m)
-            return self._scenes[key]
+        space = self._spaces.get(key, lambda: Space(Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m)))
+        survey, reference = known.survey or Survey(), known.reference
+        if survey:
+            space = self._surveyed.get((space, repr(survey)), partial(SurveyedSpace, space, survey))
+        if reference and reference.points and not depth_file:
+            space = self._surveyed.get((space, repr(reference)), partial(SurveyedSpace, space, survey, reference))
+        return space
 
 
 def frame_for(photo: Photo, image_size: list[int] | None) -> Frame:
@@ -61,6 +65,6 @@ def frame_for(photo: Photo, image_size: list[int] | None) -> Frame:
     return Frame((width, height), photo.size)
 
 
-def _version(path: Path) -> object:
+def _version(path: Path) -> tuple[object, ...]:
     status = path.stat()
     return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns

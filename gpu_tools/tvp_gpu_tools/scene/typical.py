@@ -12,8 +12,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Side
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.fields import Side
 
 SIDES: tuple[Side, ...] = ("width", "height", "depth")
 

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from tvp_gpu_tools.contract.arguments import BBox, Label, Length, Object, Place, Question, Side, Spot, Thing
+from tvp_gpu_tools.contract.arguments import Object, Place, Spot, Thing
 from tvp_gpu_tools.contract.declare import Tool
+from tvp_gpu_tools.contract.fields import BBox, Label, Length, Question, Side
 
 if TYPE_CHECKING:
     from tvp_gpu_tools.contract.reading import Reading

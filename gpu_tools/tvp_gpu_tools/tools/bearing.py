@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Side, Spot
+from tvp_gpu_tools.contract.arguments import Spot
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat, Caveats, joined
+from tvp_gpu_tools.contract.fields import Side
 from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.geometry.hypotheses import BOTTOM, FACE_NORMALS
@@ -57,7 +58,7 @@ def on_box(look: Look, found: Located) -> Caveats:
     label, caveats = found.thing.label, []
     if misses_a_hint(found):
         caveats.append(Caveat("missed_hint", label))
-    if is_sunk(found) and look.scene.stage.floor.seen:
+    if is_sunk(found) and look.space.shows_the_floor:
         caveats.append(Caveat("sunk", label))
     caveats += [Caveat("unexpected", label, side, times) for side, times in unexpected_sides(found).items()]
     return joined(caveats, look.caveats)
@@ -65,11 +66,13 @@ def on_box(look: Look, found: Located) -> Caveats:
 
 def on_spot(look: Look, spot: Spot) -> Caveats:
     """On where a point is. Only one on a visible surface is placed without the floor."""
-    return joined(look.caveats, () if spot.on == "surface" else on_floor(look))
+    name = look.space.name_of(spot)
+    outvoted = [Caveat("outvoted", str(tie)) for tie in look.space.outvoted if name in tie.points]
+    return joined(look.caveats, outvoted, () if spot.on == "surface" else on_floor(look))
 
 
 def on_floor(look: Look) -> Caveats:
-    return () if look.scene.stage.floor.seen else (Caveat("no_floor"),)
+    return () if look.space.shows_the_floor else (Caveat("no_floor"),)
 
 
 def misses_a_hint(found: Located) -> bool:

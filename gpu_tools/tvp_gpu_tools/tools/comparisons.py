@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Side, Spot, Thing
+from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat, Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Side
 from tvp_gpu_tools.contract.reading import DRAWS, Reading, decimals, interval, metres
 from tvp_gpu_tools.contract.units import in_words
 from tvp_gpu_tools.geometry.between import horizontal_gap, vertical_gap_m
@@ -184,12 +185,12 @@ def _clear_gap(look: Look, a: Place, b: Place) -> tuple[Floats, Caveats]:
     pair = _pair(look, a, b)
     gap = _distance(pair, a, b)
     gap_m, caveats = gap.uncertain["gap_m"], gap.caveats["gap_m"]
-    own = np.zeros(look.scene.stage.depth_m.shape, bool)
+    own = np.zeros(look.space.stage.depth_m.shape, bool)
     for place in pair.places:
         if isinstance(place, Located) and not is_opening(place.thing.label):
             own |= look.scene.outline(np.array(place.thing.bbox))[0]
     first, second = (boxes[0].scaled(1 / look.scale[0]) for boxes in pair.boxes)
-    obstacle = find_obstacle(look.scene.stage, first, second, own)
+    obstacle = find_obstacle(look.space.stage, first, second, own)
     if not obstacle:
         return gap_m, caveats
     label = look.scene.name_of(obstacle.box_xyxy)
@@ -221,9 +222,15 @@ def _placed(look: Look, place: Place) -> tuple[Located | Spot, Box]:
         found = locate_and_draw(look, place)
         return found, found.boxes
     points = look.point(place)
-    look.sketch.dot(place.pixel, "")
+    look.sketch.dot(look.space.pixel_of(place), "")
     return place, Box(points, np.zeros_like(points), np.zeros(len(points)))
 
 
 def _name(place: Place) -> str:
-    return f"the {place.label}" if isinstance(place, Thing) else "the marked point"
+    return (
+        f"the {place.label}"
+        if isinstance(place, Thing)
+        else f"point {place.point}"
+        if place.point
+        else "the marked point"
+    )

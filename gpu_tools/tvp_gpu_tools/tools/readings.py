@@ -7,6 +7,7 @@ from tvp_gpu_tools.contract.arrays import Mask
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.reading import Reading, decimals, metres
 from tvp_gpu_tools.geometry.camera import UP, Camera
+from tvp_gpu_tools.scene.hints import corner_pixels
 from tvp_gpu_tools.scene.look import Located, Look, side_m
 from tvp_gpu_tools.scene.typical import SIDES
 from tvp_gpu_tools.tools import bearing
@@ -38,7 +39,7 @@ def measure(look: Look, thing: Thing) -> Reading:
             "unseen": list(found.fit.unseen),
             "assumed": _named(found, found.fit.assumed),
             "cut": _named(found, found.fit.cut_sides),
-            "warnings": _warnings(found, look.scene.stage.camera),
+            "warnings": _warnings(found, look.space.camera),
         },
         _caveats(look, found),
     )
@@ -88,13 +89,13 @@ def locate_and_draw(look: Look, thing: Thing) -> Located:
         f"{letter} {value:.{decimals(max(sides))}f}{'?' * int(assumed)}"
         for letter, value, assumed in zip("WHD", sides, found.fit.assumed | found.fit.cut_sides, strict=True)
     )
-    look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", thing.floor_contacts + thing.top_corners)
+    corners = corner_pixels(thing.floor_contacts + thing.top_corners, look.space.surveyed)
+    look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", corners)
     return found
 
 
 def camera(look: Look) -> Reading:
-    calibration, doubt = look.scene.calibration, look.scene.doubt
-    lens = calibration.stage.camera
+    space, doubt, lens = look.space, look.space.doubt, look.space.camera
     focal_px = lens.focal_px * look.frame.zoom * doubt.focal
     height_m = look.camera_position_m[:, 1] * doubt.floor
     lens_caveats = tuple(caveat for caveat in look.caveats if caveat.kind in ("focal", "intrinsics"))
@@ -105,9 +106,9 @@ def camera(look: Look) -> Reading:
             "up": lens.axes[1].tolist(),
             "principal_point_px": look.frame.outward(lens.centre_px),
             "image_size": list(look.frame.size),
-            "room_yaw_deg": float(np.degrees(calibration.stage.room_yaw) % 90),
-            "sources": {**calibration.sources, "scale": "reference" if look.reference else look.scene.scale_source},
-            "notes": list(calibration.notes),
+            "room_yaw_deg": float(np.degrees(space.room_yaw) % 90),
+            "sources": space.sources | ({"scale": "reference"} if look.reference else {}),
+            "notes": list(space.notes),
         },
         {"focal_px": lens_caveats, "pitch_deg": lens_caveats, "height_m": joined(look.caveats, bearing.on_floor(look))},
     )
@@ -116,7 +117,7 @@ def camera(look: Look) -> Reading:
 def point(look: Look, spot: Spot) -> Reading:
     points = look.point(spot)
     away = np.linalg.norm(points - look.camera_position_m, axis=-1)
-    look.sketch.dot(spot.pixel, f"{away[0]:.2f} m away")
+    look.sketch.dot(look.space.pixel_of(spot), f"{away[0]:.2f} m away")
     placed = bearing.on_spot(look, spot)
     raised = joined(placed, bearing.on_floor(look))
     return Reading(

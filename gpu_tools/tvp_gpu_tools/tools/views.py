@@ -6,9 +6,10 @@ import math
 import cv2
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Frame, Thing
+from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.geometry.camera import Camera, yaw_axes
 from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
 from tvp_gpu_tools.scene.look import Look
@@ -33,7 +34,7 @@ def show(look: Look, kind: str, region: list[float] | None, things: list[Thing])
     if kind == "plan":
         picture, text = _plan(look)
     elif kind == "depth":
-        depth_m = look.scene.stage.depth_m * look.scale[0]
+        depth_m = look.space.stage.depth_m * look.scale[0]
         near, far = np.quantile(depth_m, [0.01, 0.99])
         shades = (255 * np.clip(np.log(far / depth_m) / np.log(far / near + 1e-6), 0, 1)).astype(np.uint8)
         picture = _canvas(
@@ -114,7 +115,7 @@ def _marks(canvas: Canvas, look: Look) -> None:
         if labels.count(wireframe.label) > 1:
             name += f" {labels[: index + 1].count(wireframe.label)}"
         caption = name if len(labels) > MOST_SIZES_SHOWN else f"{name}\n{wireframe.sizes}"
-        _wireframe(canvas, look.scene.stage.camera, wireframe, caption, next(colours))
+        _wireframe(canvas, look.space.camera, wireframe, caption, next(colours))
     for (left, top, right, bottom), caption in sketch.outlines.items():
         colour, corners = next(colours), [(left, top), (right, top), (right, bottom), (left, bottom)]
         for start, end in itertools.pairwise([*corners, corners[0]]):
@@ -123,7 +124,7 @@ def _marks(canvas: Canvas, look: Look) -> None:
             canvas.keep_clear(corners)
             canvas.caption(((left + right) / 2, top), caption, colour)
     for ends, caption in sketch.spans.values():
-        camera = look.scene.stage.camera
+        camera = look.space.camera
         _line_3d(canvas, camera, ends, WHITE, 3)
         canvas.caption(camera.project(ends).mean(0), caption, WHITE)
     for pixel, caption in sketch.dots.items():
@@ -159,7 +160,7 @@ def _line_3d(canvas: Canvas, camera: Camera, ends: Floats, colour: Colour, width
 
 
 def _floor_grid(canvas: Canvas, look: Look) -> str:
-    stage, scale = look.scene.stage, float(look.scale[0])
+    stage, scale = look.space.stage, float(look.scale[0])
     step_m = _round_step(float(np.median(stage.depth_m)) * scale / 6)
     reach = min(40, math.ceil(np.quantile(stage.depth_m, 0.9) * scale / step_m))
     across, _, back = yaw_axes(np.array(stage.room_yaw)) * step_m / scale
@@ -169,7 +170,7 @@ def _floor_grid(canvas: Canvas, look: Look) -> str:
 
 
 def _plan(look: Look) -> tuple[Pixels, str]:
-    stage, scale = look.scene.stage, float(look.scale[0])
+    stage, scale = look.space.stage, float(look.scale[0])
     pixels = np.mgrid[: stage.camera.size[0] : 3, : stage.camera.size[1] : 3].reshape(2, -1).T
     points = stage.camera.lift(pixels + 0.5, stage.depth_at(pixels))
     feet = [wireframe.box.place()[:4, ::2] * [1, -1] for wireframe in look.sketch.wireframes.values()]

@@ -10,8 +10,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import Strict
 from tvp_mcp.protocol import pictures
 from tvp_mcp.protocol.waiting import result_of
 from tvp_mcp.web.figures import figures

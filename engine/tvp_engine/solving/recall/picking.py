@@ -15,7 +15,7 @@ from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.networks.adapters.roles import DetectorAdapter
 from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.scene.detection import Detection, distinct, overlap
-from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.scene.typical import common_labels, typical
 
 OTHER_LABEL_SHARE = 0.9
@@ -52,26 +52,26 @@ LOOK_ALIKES = (
 )
 
 
-def pick(eyes: Eyes, scene: Scene, things: tuple[Mention, ...]) -> list[Detection]:
+def pick(eyes: Eyes, space: Space, things: tuple[Mention, ...]) -> list[Detection]:
     """One box for each, all of different objects. Raises `Declined`."""
     labels = tuple(dict.fromkeys([*kinds(), *common_labels(), *LOOK_ALIKES]))
-    boxes, scores = eyes.scored_boxes(scene.photo, labels)
+    boxes, scores = eyes.scored_boxes(space.scene.photo, labels)
     picked = [
-        _the_one(eyes.detector, scene, thing, boxes, dict(zip(labels, scores.T, strict=True))) for thing in things
+        _the_one(eyes.detector, space, thing, boxes, dict(zip(labels, scores.T, strict=True))) for thing in things
     ]
     for a, b in combinations(picked, 2):
         if overlap(a.box_xyxy, b.box_xyxy)[0] > SAME_BOX / 2:
             message = f"The {things[0].name} and the {things[1].name} were found in much the same place"
             raise Declined("same_object", message, (a, b))
     for thing, found in zip(things, picked, strict=True):
-        if _is_odd_size(scene, thing.name, found):
+        if _is_odd_size(space, thing.name, found):
             message = f"No {thing.name} was surely found, as the best match is an odd size for one"
             raise Declined("unsure", message, (found,))
     return picked
 
 
 def _the_one(
-    detector: DetectorAdapter, scene: Scene, thing: Mention, boxes: Floats, scores: dict[str, Floats]
+    detector: DetectorAdapter, space: Space, thing: Mention, boxes: Floats, scores: dict[str, Floats]
 ) -> Detection:
     labels = thing.kind.labels
     broader = {name for name, kind in kinds().items() if labels < kind.labels}
@@ -89,7 +89,7 @@ def _the_one(
     if found[0].score < detector.sure_score / 2:
         raise Declined("unsure", unsure, tuple(found))
     if thing.place:
-        chosen = _by_place(scene, thing, found, detector.sure_score)
+        chosen = _by_place(space, thing, found, detector.sure_score)
     else:
         chosen = found[0] if len(found) == 1 else None
     if chosen is None:
@@ -100,7 +100,7 @@ def _the_one(
     rivals = [label for label, score in others.items() if score > OTHER_LABEL_SHARE * chosen.score]
     least_score = detector.sure_score * (SETTLED_BY_SIZE if rivals else 1)
     is_impostor = any((scores[name][same] > chosen.score / 2).any() for name in thing.kind.impostors)
-    if chosen.score < least_score or is_impostor or not all(_is_odd_size(scene, label, chosen) for label in rivals):
+    if chosen.score < least_score or is_impostor or not all(_is_odd_size(space, label, chosen) for label in rivals):
         raise Declined("unsure", unsure, (chosen,))
     if (nested & (own > other) & (own > chosen.score / 2)).any():
         raise Declined("unsure", f"The {thing.name} that was found may be a part of one, or several", (chosen,))
@@ -116,18 +116,18 @@ def _related(found: Detection, boxes: Floats) -> tuple[Mask, Mask]:
     return union > SAME_BOX, (union <= SAME_BOX) & (smaller > INSIDE)
 
 
-def _by_place(scene: Scene, thing: Mention, found: list[Detection], sure_score: float) -> Detection | None:
+def _by_place(space: Space, thing: Mention, found: list[Detection], sure_score: float) -> Detection | None:
     """A place implies that there are several, so if only one is plain to see, the detector has missed some."""
     if len(found) < 2 or found[1].score < sure_score:
         return None
-    across = np.array([np.mean(each.box_xyxy[::2]) / scene.photo.size[0] for each in found])
+    across = np.array([np.mean(each.box_xyxy[::2]) / space.scene.photo.size[0] for each in found])
     from_edge = across if thing.place == "left" else 1 - across
     first, second, *_ = np.argsort(from_edge)
     return found[int(first)] if from_edge[first] < min(OFF_CENTRE, from_edge[second] - CLEAR_LEAD) else None
 
 
-def _is_odd_size(scene: Scene, label: str, found: Detection) -> bool:
+def _is_odd_size(space: Space, label: str, found: Detection) -> bool:
     """Even when it is fitted as one of that kind."""
-    usual, fit = typical(label), scene.fit(Thing(label=label, bbox=found.box_xyxy), 1.0, None)
-    sigmas = np.sqrt(usual.side_sigmas**2 + usual.overall_sigma**2 + scene.scale.sigma**2)
+    usual, fit = typical(label), space.fit(Thing(label=label, bbox=found.box_xyxy), 1.0, None)
+    sigmas = np.sqrt(usual.side_sigmas**2 + usual.overall_sigma**2 + space.scale_sigma**2)
     return bool((np.abs(np.log(fit.box.sides_m / usual.sides_m)) > ODDEST_SIZE * sigmas).any())

@@ -84,7 +84,7 @@ def _own_example(subject: Subject, question: str, *, unreviewed: bool) -> Recall
 def _by_form(subject: Subject, asked: Question, *, unreviewed: bool) -> Recalled:
     services = subject.job.services
     chosen = program_for(services, asked, must_be_confirmed=unreviewed)
-    boxes = pick(services.perception, subject.look().scene, asked.things)
+    boxes = pick(services.perception, subject.look().space, asked.things)
     objects = {
         key: {"label": thing.name, "bbox": box.box_xyxy}
         for key, thing, box in zip(chosen.swap.keys, asked.things, boxes, strict=True)

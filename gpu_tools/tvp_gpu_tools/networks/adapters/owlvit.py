@@ -32,5 +32,5 @@ OWLVIT = DetectorAdapter(
     share_of_rival=0.55,
     ambiguous_share=0.55,
     unchecked_box_sigma=0.06,
-    mislabelled_sigma=0.17,
+    mislabelled_sigma=0.1,
 )

@@ -5,7 +5,8 @@ from typing import Any
 
 from tvp_gpu_tools.networks.adapters.roles import DepthAdapter
 
-SCALE_SIGMA = 0.07
+SCALE_SIGMA = 0.15
+"""From laser-scanned rooms of kinds that it was not trained on. On its own NYU rooms, half of this would do."""
 ZOOM_EXPONENT = 0.67
 """It takes a longer lens for a nearer scene: a 2x crop brings its depths to 2 ** -0.67 of what they were."""
 USUAL_LENSES = 0.1

@@ -1,0 +1,134 @@
+"""A photo's 3D space: its camera, its doubts and what has been placed in it, on the scale that it suggests itself."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tvp_gpu_tools.contract.arguments import Spot, Thing
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.reading import DRAWS
+from tvp_gpu_tools.geometry import points
+from tvp_gpu_tools.geometry.camera import Camera
+from tvp_gpu_tools.geometry.doubt import Doubt
+from tvp_gpu_tools.geometry.evidence import Stage
+from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.once import Memory, once
+from tvp_gpu_tools.scene import hints
+from tvp_gpu_tools.scene.hints import SurveyedPoint
+from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.solve.witness import Tie
+
+SAME_PIXEL = 0.004
+"""Of the picture's long side: a pixel this near to a surveyed one is that point."""
+
+
+class Space:
+    """With no survey, it is as the depth map and the lines have it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self._fits: Memory[Fit] = Memory()
+
+    @once
+    def stage(self) -> Stage:
+        return self.scene.calibration.stage.scaled(self.scene.scale.factor)
+
+    @once
+    def doubt(self) -> Doubt:
+        found, stage = self.scene.calibration, self.stage
+        doubt = Doubt.draw(
+            stage.camera,
+            DRAWS,
+            scale=self.scene.scale.sigma,
+            focal=found.focal_sigma,
+            tilt=found.tilt_sigma,
+            floor=stage.floor.sigma,
+        )
+        # A sensor fixes the depths, so with a longer lens the scene is narrower, not deeper.
+        return replace(doubt, scale=doubt.scale / doubt.focal) if self.scene.sensor else doubt
+
+    @property
+    def camera(self) -> Camera:
+        return self.doubt.camera
+
+    @property
+    def scale_sigma(self) -> float:
+        return self.scene.scale.sigma
+
+    @property
+    def room_yaw(self) -> float:
+        return self.stage.room_yaw
+
+    @property
+    def shows_the_floor(self) -> bool:
+        return self.stage.floor.seen
+
+    @property
+    def sources(self) -> dict[str, str]:
+        scale = "depth sensor" if self.scene.sensor else "depth network, camera height and familiar objects"
+        return self.scene.calibration.sources | {"scale": scale}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.scene.calibration.notes
+
+    @property
+    def surveyed(self) -> dict[str, SurveyedPoint]:
+        return {}
+
+    @property
+    def outvoted(self) -> list[Tie]:
+        return []
+
+    @property
+    def unsurveyed(self) -> "Space":
+        return self
+
+    @property
+    def without_reference(self) -> "Space":
+        """Against which a reference is checked."""
+        return self
+
+    def name_of(self, spot: Spot) -> str | None:
+        """Of the surveyed point that a spot is, by its name or by its pixel."""
+        if spot.point is not None:
+            hints.look_up(spot.point, self.surveyed)
+            return spot.point
+        if spot.on not in ("surface", "floor"):
+            return None
+        return nearest({name: each.pixel for name, each in self.surveyed.items()}, spot.pixel, self.scene.photo.size)
+
+    def pixel_of(self, spot: Spot) -> list[float]:
+        return spot.pixel or hints.look_up(str(spot.point), self.surveyed).pixel
+
+    def point(self, spot: Spot, scale: Floats | float = 1.0) -> Floats:
+        """As draws. `scale` is metres per unit of this space, and matters only for a level's height."""
+        if name := self.name_of(spot):
+            return self.surveyed[name].draws
+        pixel = np.array(spot.pixel)
+        if spot.on == "surface":
+            return points.on_surface(self.stage, self.surface_doubt, pixel)
+        if spot.wall:
+            return points.on_wall(self.doubt, pixel, np.array(spot.wall))
+        return points.on_level(self.doubt, pixel, (spot.height_m or 0.0) / scale)
+
+    @property
+    def surface_doubt(self) -> Doubt:
+        return self.doubt
+
+    def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
+        def work() -> Fit:
+            if thing.known_m or thing.aspect_ratio:
+                unhinted = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
+                hints.check_sizes(thing, scale, self.fit(unhinted, scale, support_m))
+            fit = self.scene.fit(self.stage, thing, scale, self.scale_sigma, support_m, self.surveyed)
+            hints.check_points(thing, fit)
+            return fit
+
+        return self._fits.get((repr(thing), thing.known_m and scale, support_m), work)
+
+
+def nearest(pixels: dict[str, list[float]], pixel: list[float] | None, size: tuple[int, int]) -> str | None:
+    """The name of the one that is at that pixel, if any is."""
+    apart = {name: float(np.linalg.norm(np.subtract(each, pixel or np.inf))) for name, each in pixels.items()}
+    return min((name for name in apart if apart[name] <= SAME_PIXEL * max(size)), key=apart.__getitem__, default=None)

@@ -1,0 +1,174 @@
+"""A photo's 3D space when it has a survey, or a reference between two points: all of it follows the one solve."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.arguments import Reference, Spot
+from tvp_gpu_tools.contract.reading import DRAWS
+from tvp_gpu_tools.contract.survey import About, Plane, Point, Span, Survey
+from tvp_gpu_tools.geometry.depth_errors import Field
+from tvp_gpu_tools.geometry.doubt import Doubt
+from tvp_gpu_tools.geometry.evidence import Stage
+from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS
+from tvp_gpu_tools.geometry.room import Floor
+from tvp_gpu_tools.geometry.snapping import snapped
+from tvp_gpu_tools.geometry.warping import warped
+from tvp_gpu_tools.once import once
+from tvp_gpu_tools.scene.hints import SurveyedPoint
+from tvp_gpu_tools.scene.space import Space, nearest
+from tvp_gpu_tools.solve.evidence.depth import DepthMap
+from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
+from tvp_gpu_tools.solve.evidence.lens import EXIF_SIGMA, Lens, usual_lens
+from tvp_gpu_tools.solve.surveyed import Solved, solve_survey
+from tvp_gpu_tools.solve.unknowns import PITCH
+from tvp_gpu_tools.solve.witness import Tie
+
+ENDS = ("reference start", "reference end")
+SURVEYED_LENS_SIGMA = 0.25
+"""Narrower than usual: a survey that is a little wrong can pull the focal length a long way."""
+MODEL_SCALE, SURVEYED_MODEL_SCALE = 1.5, 3.0
+"""A reference that is out by more than this shows a model of a room, or a misjudged one. It is solved at the size
+that it looks, where the other evidence agrees with it, and is scaled afterwards. A survey seldom
+misjudges a whole room, and more often one end of the reference, so it gets a wider limit."""
+
+
+class SurveyedSpace(Space):
+    def __init__(self, earlier: Space, survey: Survey, reference: Reference | None = None) -> None:
+        """`earlier` is the space without the reference if there is one, and else without the survey."""
+        super().__init__(earlier.scene)
+        self._earlier, self._reference, self._given = earlier, reference, survey
+        self._survey, self._ends = _with_ends(Survey() | survey.without(set()), reference, self.scene.photo.size)
+        self._needs_depth = bool(self.scene.sensor) or not self._survey.stands_alone
+
+    @once
+    def _model_scale(self) -> float:
+        if not (reference := self._reference) or not reference.length_m:
+            return 1.0
+        start, end = (self._earlier.point(Spot(pixel=pixel, on=reference.on))[0] for pixel in reference.points or ())
+        times = reference.length_m / max(float(np.linalg.norm(end - start)), 1e-9)
+        limit = SURVEYED_MODEL_SCALE if self._given else MODEL_SCALE
+        return 1.0 if 1 / limit < times < limit else times
+
+    @once
+    def _solved(self) -> Solved:
+        scene, photo, survey, span = self.scene, self.scene.photo, self._survey, None
+        if self._reference and self._reference.length_m:
+            span = Span(between=self._ends, length_m=About(value=self._reference.length_m / self._model_scale))
+        depth_map = DepthMap(self.unsurveyed.stage, scene.scale.sigma, not scene.sensor) if self._needs_depth else None
+        progress.report("Solving the survey")
+        marks = snapped(photo.pixels, np.reshape([point.pixel for point in survey.points.values()], (-1, 2)))
+        points = {
+            name: point.model_copy(update={"pixel": mark})
+            for (name, point), mark in zip(survey.points.items(), marks.tolist(), strict=True)
+        }
+        survey = survey.model_copy(update={"points": points})
+        return solve_survey(photo.size, survey, span, scene.lines, self._lenses(), self._gravity(), depth_map, DRAWS)
+
+    def _lenses(self) -> list[Lens]:
+        photo = self.scene.photo
+        by_exif = [Lens(photo.exif_focal_px, sigma=EXIF_SIGMA)] if photo.exif_focal_px else []
+        return (
+            [self.scene.lens]
+            if self.scene.lens
+            else [*by_exif, replace(usual_lens(photo.size), sigma=SURVEYED_LENS_SIGMA)]
+        )
+
+    def _gravity(self) -> Gravity:
+        if up := self.scene.photo.accelerometer_up:
+            return Gravity.of_accelerometer(up)
+        if not self._needs_depth:
+            return BY_HABIT
+        stage = self.unsurveyed.stage
+        return Gravity.of_surfaces(stage.patches, stage.camera, stage.camera.focal_px * np.exp([-0.3, 0, 0.3]))
+
+    @once
+    def doubt(self) -> Doubt:
+        draws, camera = self._solved.draws, self._solved.orientation.camera
+        focal = draws.focal_px / camera.focal_px
+        scale = self._solved.scale / focal if self.scene.sensor else self._solved.scale
+        # `Doubt` keeps the principal point and the horizon fixed, so its tilt is what moves the horizon.
+        lowered = (draws.centre_px[:, 1] - camera.centre_px[1]) / draws.focal_px * np.cos(camera.pitch) ** 2
+        tilt = draws[PITCH] - lowered - np.arctan2(np.sin(camera.pitch), np.cos(camera.pitch) * focal)
+        field = Field.draw(np.random.default_rng(0), DRAWS)
+        return Doubt(camera, scale * self._model_scale, focal, tilt, draws.height_m / camera.height_m / scale, field)
+
+    @once
+    def surface_doubt(self) -> Doubt:
+        """The depth map has the solve's own error at a surveyed point, and more with the distance from one."""
+        draws, stage, doubt = self._solved.draws, self.stage, self.doubt
+        pixels, shared = draws.unknowns.pixels, doubt.scale / doubt.scale[0] * doubt.focal
+        errors = np.log(draws.depths_m / draws.depths_m[0] / shared[:, None]) / (POINT_DEPTH_SIGMAS * stage.depth_sigma)
+        places = pixels / max(stage.camera.size), np.log(stage.depth_at(pixels))
+        return replace(doubt, field=doubt.field.through(places, errors))
+
+    @once
+    def stage(self) -> Stage:
+        solved, doubt = self._solved, self.doubt
+        floor = Floor(doubt.camera.height_m, float(np.log(doubt.floor).std()), self.shows_the_floor)
+        unbent = self.unsurveyed.stage.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
+        stage = warped(unbent, doubt.camera, floor, solved.draws.unknowns.pixels, solved.draws.depths_m[0])
+        return replace(stage, room_yaw=self.room_yaw, room_yaw_sigma=solved.orientation.room_yaw_sigma)
+
+    @once
+    def surveyed(self) -> dict[str, SurveyedPoint]:
+        points = self._solved.draws.points_world / (self.doubt.scale / self._model_scale)[:, None, None]
+        return {
+            name: SurveyedPoint(point.pixel, points[:, row])
+            for row, (name, point) in enumerate(self._survey.points.items())
+        }
+
+    @property
+    def scale_sigma(self) -> float:
+        return float(np.log(self.doubt.scale).std())
+
+    @property
+    def room_yaw(self) -> float:
+        return self._solved.orientation.room_yaw
+
+    @property
+    def shows_the_floor(self) -> bool:
+        return self._survey.shows_the_floor or (self._needs_depth and self.unsurveyed.shows_the_floor)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        if not self._given:
+            return self.unsurveyed.sources
+        stated = "EXIF, lines and the survey" if self.scene.photo.exif_focal_px else "lines and the survey"
+        scale = "depth sensor" if self.scene.sensor else "the survey"
+        return {
+            "focal_px": "given" if self.scene.lens else stated,
+            "up": "lines and the survey",
+            "height_m": "the survey",
+            "scale": scale,
+        }
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.unsurveyed.notes if self._needs_depth else ()
+
+    @property
+    def outvoted(self) -> list[Tie]:
+        return [*(Tie("is among the points", (name,)) for name in self._given.undefined), *self._solved.outvoted]
+
+    @property
+    def unsurveyed(self) -> Space:
+        return self._earlier.unsurveyed
+
+    @property
+    def without_reference(self) -> Space:
+        return self._earlier if self._reference else self
+
+
+def _with_ends(survey: Survey, reference: Reference | None, size: tuple[int, int]) -> tuple[Survey, list[str]]:
+    """With the reference's two ends among its points, and their names."""
+    if not (reference and reference.points):
+        return survey, []
+    marked = {name: point.pixel for name, point in survey.points.items()}
+    names = [nearest(marked, pixel, size) or end for pixel, end in zip(reference.points, ENDS, strict=True)]
+    if names[0] == names[1]:
+        names = list(ENDS)
+    new = {name: Point(pixel=pixel) for name, pixel in zip(names, reference.points, strict=True) if name not in marked}
+    planes = [Plane(kind="floor", points=names)] if reference.on == "floor" else []
+    return survey | Survey(points=new, planes=planes), names

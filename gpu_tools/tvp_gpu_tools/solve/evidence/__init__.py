@@ -1,0 +1,1 @@
+"""The kinds of evidence, one to a file. The solver knows none of them."""

@@ -1,0 +1,48 @@
+"""A depth map, from a network or a sensor. Its points share an error of scale, and neighbours err together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.geometry.depth_errors import likeness
+from tvp_gpu_tools.geometry.evidence import Stage
+from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS, depths_around
+from tvp_gpu_tools.geometry.solver import student
+from tvp_gpu_tools.solve.unknowns import LOG_HEIGHT, Guess, Unknowns
+from tvp_gpu_tools.solve.witness import Witness, slack
+
+
+@dataclass(frozen=True)
+class DepthMap:
+    stage: Stage
+    scale_sigma: float
+    follows_lens: bool
+    """A network's depths stretch with the focal length that is assumed. A sensor's do not."""
+
+
+def depths(unknowns: Unknowns, depth_map: DepthMap, scale: slice) -> list[Witness]:
+    """`scale` is the unknown for the logarithm of the factor that the map needs."""
+    stage, camera = depth_map.stage, depth_map.stage.camera
+    (logs, own_sigmas), sigma = depths_around(stage, unknowns.pixels), POINT_DEPTH_SIGMAS * stage.depth_sigma
+    places = unknowns.pixels / max(camera.size), logs
+    whiten = np.linalg.inv(np.linalg.cholesky(sigma**2 * likeness(places, places) + np.diag(own_sigmas**2)))
+
+    def residuals(guess: Guess) -> Floats:
+        zoom = np.log(guess.focal_px[..., None] / camera.focal_px) * depth_map.follows_lens
+        return np.asarray((np.log(guess.depths_m) - logs - zoom - guess[scale]) @ whiten.T / slack(guess))
+
+    def begin(guess: Guess) -> None:
+        guess.values[..., unknowns.log_away] = logs + np.log(np.linalg.norm(camera.rays(unknowns.pixels), axis=-1))
+
+    return [Witness(residuals, begin=begin), Witness(lambda guess: guess[scale] / depth_map.scale_sigma, student(3.0))]
+
+
+def floor_in(depth_map: DepthMap, scale: slice) -> list[Witness]:
+    stage = depth_map.stage
+    log_height, sigma = np.log(stage.camera.height_m), np.hypot(stage.floor.sigma, 0.4 * stage.depth_sigma)
+
+    def begin(guess: Guess) -> None:
+        guess.values[..., LOG_HEIGHT] = log_height
+
+    return [Witness(lambda guess: (guess.column(LOG_HEIGHT) - log_height - guess[scale]) / sigma, begin=begin)]

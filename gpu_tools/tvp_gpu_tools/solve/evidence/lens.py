@@ -1,0 +1,52 @@
+"""What is known or usual of the lens: its focal length, and where its axis meets the picture."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.geometry.solver import student
+from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_X, SHIFT_Y, Guess
+from tvp_gpu_tools.solve.witness import Witness
+
+USUAL_SIGMA, EXIF_SIGMA, GIVEN_SIGMA = 0.35, 0.02, 0.001
+FIXED_SHIFT, SHOT_SHIFT, CROPPED_SHIFT = 1e-4, 0.015, 0.2
+"""How far the optical axis is from where it should be, over the picture's long side."""
+CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
+CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.05, 0.3
+"""The chance of a crop, by whether the picture has a camera's shape."""
+
+
+@dataclass(frozen=True)
+class Lens:
+    """In working pixels."""
+
+    focal_px: float
+    centre_px: tuple[float, float] | None = None
+    sigma: float = GIVEN_SIGMA
+    """Of the focal length's logarithm."""
+
+    def centrings(self, size: tuple[int, int]) -> list[tuple[float, float]]:
+        """The rival shifts' standard deviations, each with the logarithm of its prior density."""
+        is_usual = any(math.isclose(max(size) / min(size), shape, rel_tol=0.005) for shape in CAMERA_SHAPES)
+        cropped = CROPPED_IF_USUAL if is_usual else CROPPED_IF_ODD
+        chances = {FIXED_SHIFT: 1.0} if self.sigma <= GIVEN_SIGMA else {SHOT_SHIFT: 1 - cropped, CROPPED_SHIFT: cropped}
+        return [(shift, math.log(chance / shift**2 / self.sigma)) for shift, chance in chances.items()]
+
+    def shift(self, size: tuple[int, int]) -> Floats:
+        middle = np.divide(size, 2)
+        return np.asarray(((self.centre_px or middle) - middle) / max(size))
+
+
+def usual_lens(size: tuple[int, int]) -> Lens:
+    """The picture's mean side: 29 mm in 35 mm terms, between a phone's main camera and a kit lens or a light crop."""
+    return Lens(math.sqrt(math.prod(size)), sigma=USUAL_SIGMA)
+
+
+def lens_prior(lens: Lens, shift_sigma: float) -> list[Witness]:
+    def residuals(guess: Guess) -> Floats:
+        shifts = (guess[SHIFT_X : SHIFT_Y + 1] - lens.shift(guess.unknowns.size)) / shift_sigma
+        return np.concatenate([(guess.column(LOG_FOCAL) - np.log(lens.focal_px)) / lens.sigma, shifts], -1)
+
+    return [Witness(residuals, student(30.0))]
