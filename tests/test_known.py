@@ -66,7 +66,7 @@ def test_a_pinned_unit_is_not_applied_to_another_depth_file(measure, saved, room
 
 
 def test_with_a_depth_file_doubt_about_the_lens_widens_sizes_and_not_depths(saved, monkeypatch):
-    monkeypatch.setattr("tvp_gpu_tools.geometry.vanishing.MOST_LINES", 0)
+    monkeypatch.setattr("tvp_gpu_tools.geometry.lines.MOST_LINES", 0)
     room = living_room()
     result = readings.measure(room.look(depth_file=saved(room.depth)), room.thing("cabinet")).result()
     (low, high), (nearest, farthest) = (result["intervals"][name] for name in ("height_m", "camera_distance_m"))

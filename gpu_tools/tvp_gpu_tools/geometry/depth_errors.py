@@ -10,6 +10,7 @@ WAVES = 24
 FREQUENCIES = np.geomspace(1.5, 20, WAVES)
 STRENGTHS = np.geomspace(1, 0.2, WAVES) / np.linalg.norm(np.geomspace(1, 0.2, WAVES))
 HOLD_SIGMA = 0.2
+"""The part of the error that is not smooth."""
 
 Places = tuple[Floats, Floats]
 """Pixels as shares of the picture's long side, and the logarithms of their depths."""

@@ -14,25 +14,27 @@ POINTING_SIGMA = 0.002
 """Of the picture's long side."""
 POINT_DEPTH_SIGMAS = 2.0
 """One pixel's depth is less sure than a whole object's."""
-AROUND = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
+OUTLINE_STEP = 0.12
 
 
 def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
-    pixels = _pointed_at(doubt, pixel)
-    depths = np.median(stage.depth_at(pixels[:, None] + AROUND), axis=-1)
-    depths = depths * np.exp(POINT_DEPTH_SIGMAS * stage.depth_sigma * doubt.depth_error(pixel, float(depths[0])))
-    return np.asarray(stage.camera.position + _rays(doubt, pixels) * (depths * doubt.focal)[:, None])
+    (log_depth,), (own_sigma,) = depths_around(stage, pixel[None])
+    own = own_sigma * noise(np.random.default_rng(np.round(pixel[::-1]).astype(int)), len(doubt.scale) - 1)
+    depths = np.exp(
+        log_depth + own + POINT_DEPTH_SIGMAS * stage.depth_sigma * doubt.depth_error(pixel, np.exp(log_depth))
+    )
+    return np.asarray(stage.camera.position + _rays(doubt, _pointed_at(doubt, pixel)) * (depths * doubt.focal)[:, None])
 
 
 def depths_around(stage: Stage, pixels: Floats) -> tuple[Floats, Floats]:
     """The logarithm of the depth at each marked pixel, and the error that is that pixel's alone.
 
-    Marks are often on edges, where a map may show either side, so half of any step there counts as error.
+    A mark on an outline means the corner or edge of the nearer thing, whichever side of it the pixel falls.
     """
     around = np.log(stage.depth_at(pixels[:, None] + AROUND * 2 * POINTING_SIGMA * max(stage.camera.size)))
-    return np.median(around, -1), np.hypot(
-        HOLD_SIGMA * POINT_DEPTH_SIGMAS * stage.depth_sigma, np.ptp(around, axis=-1) / 2
-    )
+    nearest, middle, steps = around.min(-1), np.median(around, -1), np.ptp(around, axis=-1)
+    return np.where(steps > OUTLINE_STEP, nearest, middle), np.minimum(steps, OUTLINE_STEP) / 4 + 0.002
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:

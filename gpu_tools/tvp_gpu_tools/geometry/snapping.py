@@ -7,6 +7,8 @@ from tvp_gpu_tools.contract.arrays import Floats, Pixels
 
 REACH = 0.0045
 """Of the picture's long side."""
+MOST_MISS = 0.46
+"""Of the reach: how far the edges may pass from where they meet. Two edges side by side give more."""
 FAINTEST_SLOPE = 3.0
 """Grey levels a pixel. Anything fainter is taken for noise, and does not pull."""
 
@@ -29,5 +31,5 @@ def snapped(pixels: Pixels, marks_px: Floats) -> Floats:
     stiffness = (0.05 * energy + FAINTEST_SLOPE**2 * weights.sum(-1))[:, None, None] * np.eye(2)
     moves = np.linalg.solve(structure + stiffness, weighted @ (slope * offsets).sum(-1)[..., None])[..., 0]
     misses = np.sqrt((weights * (slope * (offsets - moves[:, None])).sum(-1) ** 2).sum(-1) / (energy + 1e-9))
-    is_sure = (np.linalg.norm(moves, axis=-1) < reach) & (misses < reach / 2)
+    is_sure = (np.linalg.norm(moves, axis=-1) < reach) & (misses < MOST_MISS * reach)
     return np.asarray(marks_px + moves * is_sure[:, None])

@@ -7,7 +7,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
-from tvp_gpu_tools.geometry.depth_errors import Places, likeness
+from tvp_gpu_tools.geometry.depth_errors import HOLD_SIGMA, Places, likeness
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS, depths_around
 from tvp_gpu_tools.geometry.room import Floor
@@ -47,12 +47,12 @@ def _bent(stage: Stage, pixels: Floats, depths_m: Floats) -> Floats:
         trends = (np.column_stack(places) - middle) @ (np.column_stack(anchors) - middle).T
         return np.asarray(SCALE_SIGMA**2 + sigma**2 * (likeness(places, anchors) + TREND_SIGMAS**2 * trends))
 
-    variances = own_sigmas**2
+    variances = least = own_sigmas**2 + (HOLD_SIGMA * sigma) ** 2
     for _ in range(3):
         inverse = np.linalg.inv(covariance(anchors) + np.diag(variances))
         pulls = inverse @ errors
         surprises = pulls / np.diag(inverse)  # Each point's error, less what the others would have predicted.
-        variances = np.maximum(own_sigmas**2, (surprises / 2) ** 2 - sigma**2)
+        variances = np.maximum(least, (surprises / 2) ** 2 - sigma**2)
     grid = pixel_grid(GRID, size).reshape(-1, 2)
     bend = (covariance((grid / max(size), np.log(stage.depth_at(grid)))) @ pulls).reshape(GRID)
     return np.asarray(stage.depth_m * np.exp(cv2.resize(bend, size)), np.float32)

@@ -1,12 +1,13 @@
 """The solve with points in it: a survey and a reference, weighed with the lines, the lens and any depth map."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.survey import Span, Survey
-from tvp_gpu_tools.geometry.doubt import noise
+from tvp_gpu_tools.geometry.depth_errors import Field
 from tvp_gpu_tools.geometry.lines import Lines
 from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA
 from tvp_gpu_tools.solve.evidence import depth, eye, lengths, planes
@@ -26,9 +27,9 @@ FIRST_FOCALS = (-0.7, 0.4)
 """Where the search for the focal length starts, in standard deviations."""
 FIRST_PITCHES = np.radians(np.arange(-30, 90, 5))
 WIDENED = 1.3
-MISPLACED_SIGMA = 0.02
+MISPLACED_SIGMA = 0.032
 """A tie can be wrong in a way that nothing contradicts: the point is on the cushion, and not on the seat. These two
-widen the draws for that. They were chosen on the laboratories and living rooms of iBims-1."""
+widen the draws for that. They were chosen on half of the rooms of iBims-1."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,8 @@ def solve_survey(
         log_scale = drawn[map_scale][:, 0]
     else:
         log_scale = np.median(np.log(drawn.depths_m / drawn.depths_m[0] / drawn.focal_px[:, None]), -1)
-    is_free = [not (reference and name in reference.between) for name in unknowns.names]
     values = drawn.values.copy()
-    values[:, unknowns.log_away] += MISPLACED_SIGMA * noise(rng, draws, len(is_free)) * is_free
+    values[:, unknowns.log_away] += _misplacements(survey, reference, solution.best, draws, rng)
     return Solved(
         Orientation.of(solution),
         Guess(unknowns, values),
@@ -83,6 +83,18 @@ def solve_survey(
         float(np.exp(drawn[map_scale][0].sum())),
         solution.outvoted,
     )
+
+
+def _misplacements(survey: Survey, reference: Span | None, best: Guess, draws: int, rng: np.random.Generator) -> Floats:
+    """Neighbours are misplaced together, and a point that has several ties hardly at all."""
+    unknowns = best.unknowns
+    pixels, logs = unknowns.pixels / max(unknowns.size), np.log(best.depths_m)
+    field = Field.draw(rng, draws)
+    if reference:
+        ends = unknowns.rows(reference.between)
+        field = field.through((pixels[ends], logs[ends]), np.zeros((1 + draws, 2)))
+    ties = Counter(name for names in (*(plane.points for plane in survey.planes), *survey.plumb) for name in names)
+    return np.asarray(MISPLACED_SIGMA * field.at((pixels, logs)) / [max(ties[name], 1) for name in unknowns.names])
 
 
 def _placing(unknowns: Unknowns, survey: Survey, depth_map: DepthMap | None, map_scale: slice) -> list[Witness]:

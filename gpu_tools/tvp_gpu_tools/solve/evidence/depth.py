@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.geometry.depth_errors import likeness
+from tvp_gpu_tools.geometry.depth_errors import HOLD_SIGMA, likeness
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS, depths_around
 from tvp_gpu_tools.geometry.solver import student
@@ -26,7 +26,9 @@ def depths(unknowns: Unknowns, depth_map: DepthMap, scale: slice) -> list[Witnes
     stage, camera = depth_map.stage, depth_map.stage.camera
     (logs, own_sigmas), sigma = depths_around(stage, unknowns.pixels), POINT_DEPTH_SIGMAS * stage.depth_sigma
     places = unknowns.pixels / max(camera.size), logs
-    whiten = np.linalg.inv(np.linalg.cholesky(sigma**2 * likeness(places, places) + np.diag(own_sigmas**2)))
+    whiten = np.linalg.inv(
+        np.linalg.cholesky(sigma**2 * likeness(places, places) + np.diag(own_sigmas**2 + (HOLD_SIGMA * sigma) ** 2))
+    )
 
     def residuals(guess: Guess) -> Floats:
         zoom = np.log(guess.focal_px[..., None] / camera.focal_px) * depth_map.follows_lens
