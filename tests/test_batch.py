@@ -2,15 +2,15 @@ import json
 import os
 import shutil
 import threading
-from argparse import Namespace
 
 import pytest
 from PIL import Image
 
 from rendered import Eyes, random_room
 from teaching import reply_to
+from tvp_engine.batches.photo_batch import call_on_folder
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_mcp.cli import batch
+from tvp_mcp.cli.terminal import Progress
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def out(tmp_path):
 def run(engine, folder, out):
     def run(tool="loc", arguments=None, engine=engine):
         arguments = {"object_prompt": "desk"} if arguments is None else arguments
-        return batch.run(engine, tool, arguments, Namespace(images=str(folder), out=str(out)))
+        return call_on_folder(engine, tool, arguments, folder, out, Progress())
 
     return run
 

@@ -7,7 +7,6 @@ import socket
 import sys
 import tempfile
 import time
-from argparse import Namespace
 from contextlib import closing, suppress
 
 import psutil
@@ -15,6 +14,8 @@ import pytest
 from PIL import Image
 from skimage.data import stereo_motorcycle
 
+from tvp_engine.batches.batch_file import BatchFile
+from tvp_engine.batches.photo_batch import call_on_folder
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
@@ -23,8 +24,6 @@ from tvp_gpu_tools.networks import cluster
 from tvp_gpu_tools.networks.cluster import Cluster
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.networks.worker_process import cached_only
-from tvp_mcp.cli import batch
-from tvp_mcp.cli.batch_file import BatchFile
 from tvp_mcp.cli.main import execute, parser
 
 
@@ -96,8 +95,8 @@ def test_a_batch_goes_on_when_an_actor_is_killed(nodes, tmp_path, monkeypatch):
 
     monkeypatch.setattr(BatchFile, "add", add_and_kill)
     with closing(Services(load_settings(home=tmp_path / "home", ray=nodes.address))) as services:
-        options = Namespace(images=str(tmp_path), out=str(tmp_path / "out.jsonl"))
-        result = batch.run(Engine(services), "loc", {"object_prompt": "motorcycle"}, options)
+        out = tmp_path / "out.jsonl"
+        result = call_on_folder(Engine(services), "loc", {"object_prompt": "motorcycle"}, tmp_path, out, print)
         assert (result["done"], services.perception.worker.calls["encode_for_detection"]) == (8, 8)
         assert until(lambda: len(actors()) == 2 and killed[0] not in actors())
     assert all(json.loads(line)["answer"] for line in (tmp_path / "out.jsonl").read_text().splitlines())

@@ -14,7 +14,7 @@ from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
     from tvp_engine.jobs.subject import Subject
-    from tvp_engine.store.jobs import Result
+    from tvp_engine.values.outcome import Result
     from tvp_engine.values.results import Done
 
 LONGEST_QUESTION = 4000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tvp_engine.settings import Settings
-from tvp_engine.store.quick_reader import BY_USEFULNESS, library_file, read
+from tvp_engine.store.quick_reader import most_useful
 from tvp_engine.values.definition import Definition, define
 from tvp_gpu_tools.contract.errors import UserError
 
@@ -26,7 +26,7 @@ class Offer:
 def offers(settings: Settings) -> list[Offer]:
     """The most useful first. A library that cannot be read offers none, and says why at the first call."""
     try:
-        rows = read(library_file(settings.home, settings.starter), f"{BY_USEFULNESS} LIMIT ?", settings.listed_tools)
+        rows = most_useful(settings.home, settings.starter, settings.listed_tools)
     except UserError:
         return []
     return [Offer(row["source"], bool(row["needs_vqa"])) for row in rows]

@@ -2,7 +2,8 @@
 
 import json
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
 from tvp_engine.catalog import Offer
@@ -12,18 +13,22 @@ from tvp_engine.jobs.job import Job, Parked
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.jobs.threads import CANCELLED, Threads
 from tvp_engine.learning.evolve import Step, evolve
+from tvp_engine.library import Library
 from tvp_engine.models.provider import Completion
 from tvp_engine.models.relay import UNSEEN, saw_picture
 from tvp_engine.prompts.replies import SCHEMAS, parse
 from tvp_engine.services import EVOLVE, Services
+from tvp_engine.settings import Settings
 from tvp_engine.solving import direct_calls
-from tvp_engine.store.jobs import JobRow, Result, no_such_job
+from tvp_engine.store.jobs import JobRow, no_such_job
 from tvp_engine.values.bulk import is_small
+from tvp_engine.values.outcome import Result
 from tvp_engine.values.results import Done
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.declare import Tool, did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.loose_arguments import as_meant
+from tvp_gpu_tools.networks.perception import Perception
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 POLL_S = 0.2
@@ -35,9 +40,16 @@ LARGEST_ARGUMENTS = 200_000
 class Engine:
     def __init__(self, services: Services, *, asks_for_proof: bool = True) -> None:
         """A model that is handed the pictures directly need not prove that it saw them."""
-        self.services = services
+        self.services, self.settings, self.library = services, services.settings, Library(services)
         self._asks_for_proof = asks_for_proof
         self._threads = Threads(services.jobs, services.settings.max_jobs, self._run)
+
+    @classmethod
+    def open(cls, settings: Settings, perception: Perception | None = None, *, asks_for_proof: bool = True) -> Self:
+        return cls(Services(settings, perception), asks_for_proof=asks_for_proof)
+
+    def close(self) -> None:
+        self.services.close()
 
     @property
     def is_busy(self) -> bool:
@@ -46,29 +58,30 @@ class Engine:
     def call(self, name: str, arguments: dict[str, Any], listener: progress.Listener | None = None) -> Result:
         """Call any tool, and wait until it is done, has failed or needs a reply."""
         try:
-            if not isinstance(begun := self.begin(name, arguments), str):
-                return begun
-            while (result := self.wait(begun, POLL_S))["status"] == "running":
-                if listener:
-                    listener(result["progress"])
+            return self.finish(self.begin(name, arguments), listener)
         except UserError as error:
             return error.as_result()
+
+    def finish(
+        self, job: str | Result, listener: progress.Listener | None = None, give_up: Callable[[], bool] = lambda: False
+    ) -> Result:
+        """Wait for what `begin` gave. The result is `running` only for a caller who gives up."""
+        if not isinstance(job, str):
+            return job
+        while (result := self.wait(job, POLL_S))["status"] == "running" and not give_up():
+            if listener:
+                listener(result["progress"])
         return result
 
     def begin(self, name: str, arguments: dict[str, Any]) -> str | Result:
         """The id of the job that will hold this call's result, or the result if it needs no job."""
         with explained():
-            arguments = self._as_meant(name, arguments)
+            arguments = self.as_meant(name, arguments)
             if name in ENGINE_TOOLS:
                 begun: str | Result = ENGINE_TOOLS[name].call(self, arguments)
                 return begun
             with self._threads.place() as held:
-                arguments = with_files(self.services, arguments)
-                if not is_small(arguments, LARGEST_ARGUMENTS):
-                    raise UserError(
-                        "limit", f"The arguments are over {LARGEST_ARGUMENTS:,} characters, or too nested; give less."
-                    )
-                job_id = self.services.jobs.add(name, arguments)
+                job_id = self.services.jobs.add(name, self._taken_in(arguments))
                 self._threads.launch(job_id, held)
             return job_id
 
@@ -78,7 +91,7 @@ class Engine:
         if not jobs.is_done(job_id):
             try:
                 with explained():
-                    jobs.ensure(job_id, name, with_files(self.services, arguments))
+                    jobs.ensure(job_id, name, self._taken_in(self.as_meant(name, arguments)))
             except UserError as error:
                 jobs.ensure(job_id, name, {})
                 jobs.settle(job_id, error.as_result())
@@ -145,7 +158,7 @@ class Engine:
 
     def requests(self) -> list[Result]:
         """The requests that are waiting for a reply, oldest first."""
-        parked = self.services.jobs.parked(time.time() - self.services.settings.request_expiry_s)
+        parked = self.services.jobs.parked(time.time() - self.settings.request_expiry_s)
         return [request for request in parked if not self._is_hidden(request["job_id"])]
 
     def cancel(self, job_id: str) -> None:
@@ -153,12 +166,12 @@ class Engine:
             running.cancelled = True
         self.services.jobs.settle(job_id, CANCELLED.as_result())
 
-    def _as_meant(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def as_meant(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if name not in ENGINE_TOOLS:
             arguments = as_meant(PhotoArguments, arguments)
-        return as_meant(self._declaration(name).parameters, arguments)
+        return as_meant(self.declaration(name).parameters, arguments)
 
-    def _declaration(self, name: str) -> Tool:
+    def declaration(self, name: str) -> Tool:
         if name in ALL_TOOLS:
             return ALL_TOOLS[name]
         if name not in (learned := self.services.tools.names()):
@@ -166,12 +179,20 @@ class Engine:
             raise UserError("not_found", f"There is no tool '{name[:60]}'{advice}.")
         return self.offer(name).tool.declaration
 
+    def _taken_in(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        arguments = with_files(self.services, arguments)
+        if not is_small(arguments, LARGEST_ARGUMENTS):
+            raise UserError(
+                "limit", f"The arguments are over {LARGEST_ARGUMENTS:,} characters, or too nested; give less."
+            )
+        return arguments
+
     def _is_hidden(self, job_id: str) -> bool:
         """Learning shows everyone's stored questions, and its replies become everyone's tools."""
-        return self.services.settings.shared and self.services.jobs.get(job_id).tool == EVOLVE
+        return self.settings.shared and self.services.jobs.get(job_id).tool == EVOLVE
 
     def _has_expired(self, row: JobRow) -> bool:
-        return row.status == "needs_reply" and time.time() - row.updated > self.services.settings.request_expiry_s
+        return row.status == "needs_reply" and time.time() - row.updated > self.settings.request_expiry_s
 
     def _run(self, job_id: str) -> None:
         self.services.tidy()
@@ -210,7 +231,7 @@ class Engine:
         return result.model_copy(update={"known": subject.known_in_words, "to_learn": self._to_learn()}).as_result()
 
     def _to_learn(self) -> str | None:
-        settings = self.services.settings
+        settings = self.settings
         if settings.model_for("abstractor") != "relay" or settings.frozen or settings.shared:
             return None
         return TO_LEARN if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s) else None

@@ -8,11 +8,10 @@ from typing import Any, Self
 from pydantic_core import to_jsonable_python
 
 from tvp_engine.api import ALL_TOOLS
-from tvp_engine.engine import POLL_S, Engine
+from tvp_engine.engine import Engine
 from tvp_engine.models.relay import code_of
-from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_engine.store.jobs import Result
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 
 ModelFunction = Callable[[str, list[bytes]], str]
@@ -24,8 +23,8 @@ class TVP:
 
     def __init__(self, *, model: str | ModelFunction | None = None, **settings: Any) -> None:
         self._model = model if callable(model) else None
-        services = Services(load_settings(model="relay" if self._model else model, **settings))
-        self._engine = Engine(services, asks_for_proof=self._model is None)
+        loaded = load_settings(model="relay" if self._model else model, **settings)
+        self._engine = Engine.open(loaded, asks_for_proof=self._model is None)
 
     def solve(self, image: str | os.PathLike[str], question: str, **arguments: Any) -> Result:
         """Answer a question about a photo, as `solve_spatial` does."""
@@ -45,10 +44,10 @@ class TVP:
 
     def tools(self) -> list[str]:
         """The names that `call` takes, with the listed learned tools last."""
-        return [*ALL_TOOLS, *(tool.name for tool in self._engine.services.tools.listed())]
+        return [*ALL_TOOLS, *self._engine.library.listed()]
 
     def close(self) -> None:
-        self._engine.services.close()
+        self._engine.close()
 
     def __enter__(self) -> Self:
         return self
@@ -57,15 +56,12 @@ class TVP:
         self.close()
 
     def _finish(self, job: str | Result) -> Result:
-        if not isinstance(job, str):
-            return job
         try:
-            while (result := self._engine.wait(job, POLL_S))["status"] == "running":
-                pass
+            return self._engine.finish(job)
         except KeyboardInterrupt:
-            self._engine.cancel(job)  # A notebook lives on, and the job would go on calling its model.
+            if isinstance(job, str):
+                self._engine.cancel(job)  # A notebook lives on, and the job would go on calling its model.
             raise
-        return result
 
     def _reply(self, request: Result) -> str:
         """As with a provider, a malformed reply gets one more try, with its fault."""

@@ -2,13 +2,18 @@
 
 import os
 import re
+import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, get_args
 
+from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
+from pydantic_settings import PydanticBaseSettingsSource as Source
 
-from tvp_engine.given import DAILY_LEARNING_CALLS, given_settings
+from tvp_engine.intake.text import decoded
 from tvp_gpu_tools.contract.declare import validate
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks.settings import Networks
 
 Role = Literal["writer", "reviewer", "vqa", "abstractor"]
@@ -27,7 +32,11 @@ Folders = Annotated[
 ]
 
 
-class Settings(Networks, frozen=True, extra="forbid"):
+class Settings(Networks, BaseSettings):
+    model_config = SettingsConfigDict(
+        frozen=True, env_prefix="TVP_", env_ignore_empty=True, enable_decoding=False, validate_default=False
+    )
+
     home: Path = Field(description="The data folder: library, photos, pictures and cache.")
     model: ModelName = Field("relay", description="`relay`, `anthropic[:ID]`, `openai[:ID]` or `local:HUB_ID`.")
     writer_model: ModelName | None = Field(None, description="Another model for writing programs.")
@@ -49,7 +58,7 @@ class Settings(Networks, frozen=True, extra="forbid"):
     starter: bool = Field(True, description="Begin a new data folder with the starter library, not an empty one.")
     frozen: bool = Field(False, description="Serve the library without changing it.")
     daily_learning_calls: int = Field(
-        DAILY_LEARNING_CALLS, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
+        60, ge=0, description="Provider calls for learning in any 24 hours, over all processes."
     )
     abstraction_interval: int = Field(1, gt=0, description="New examples between searches for a cluster (n_a).")
     merge_interval: int = Field(1, gt=0, description="New examples between searches for tools to merge (n_d).")
@@ -79,6 +88,21 @@ class Settings(Networks, frozen=True, extra="forbid"):
     )
     private_urls: bool = Field(False, description="Also fetch photos from loopback and private addresses.")
 
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], *_: Source, **sources: Source
+    ) -> tuple[Source, ...]:
+        """Flags win over variables, which win over the `settings.toml` in the data folder that those two name."""
+        flags, variables = sources["init_settings"], sources["env_settings"]
+        named = (variables() | flags()).get("home")
+        home = Path(named or user_data_path("tvp-mcp", appauthor=False)).expanduser().absolute()
+        file = InitSettingsSource(settings_cls, _read(home / "settings.toml"))
+        return InitSettingsSource(settings_cls, {"home": home}), flags, variables, file
+
+    @property
+    def language_models(self) -> list[str]:
+        return sorted({self.model_for(role) for role in get_args(Role)})
+
     @property
     def inbox(self) -> Path:
         return self.home / "inbox"
@@ -87,5 +111,13 @@ class Settings(Networks, frozen=True, extra="forbid"):
         return getattr(self, f"{role}_model") or self.model
 
 
-def load_settings(**flags: Any) -> Settings:
-    return validate(Settings, given_settings(list(Settings.model_fields), flags), "the settings")
+def load_settings(**flags: object) -> Settings:
+    return validate(Settings, {name: value for name, value in flags.items() if value is not None}, "the settings")
+
+
+def _read(file: Path) -> dict[str, object]:
+    """pydantic-settings' own reader refuses the encodings that Windows editors save in."""
+    try:
+        return tomllib.loads(decoded(file.read_bytes(), str(file))) if file.exists() else {}
+    except (ValueError, OSError) as error:
+        raise UserError("bad_input", f"{file} cannot be read as TOML ({error}); correct it.") from None

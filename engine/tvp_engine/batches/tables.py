@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from tvp_engine.intake.text import decoded
 from tvp_gpu_tools.contract.errors import UserError
 
-Row = dict[str, Any]
+Row = Mapping[str, object]
 MOST_BYTES = 200 * 10**6
 DELIMITERS = ",;\t|"
 
@@ -48,7 +48,7 @@ def _csv(path: Path, column: str) -> list[tuple[str, Row]]:
         raise ValueError(f"no row names a '{column}' column; add a header")
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise ValueError(f"two columns are called '{twice[0]}'; rename one")
-    rows = []
+    rows: list[tuple[str, Row]] = []
     for cells in reader:
         if "".join(cells[len(header) :]).strip():
             raise ValueError(f"line {reader.line_num} has more cells than the header; quote any with a {delimiter!r}")

@@ -14,8 +14,8 @@ from tvp_engine.evaluation.report import in_text, refuse_to_overwrite, write_rep
 from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, holds_run, run_arm
 from tvp_engine.evaluation.truth import truths
 from tvp_engine.settings import Settings
-from tvp_engine.store.jobs import Result
 from tvp_engine.values.arms import ARMS
+from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
@@ -46,7 +46,7 @@ class Evaluation:
         random.Random(plan.seed).shuffle(questions)
         run_arm(settings, self._out / arm, self._fingerprint, questions[:limit], plan, eyes, tell)
 
-    def report(self, predictions: Path | None = None) -> Result:
+    def report(self, predictions: Path | None = None) -> Outcome:
         runs = {name: ArmRun.read(self._out / name) for name in ARMS if holds_run(self._out / name)}
         runs = {name: self._without_replaced_photos(run) for name, run in runs.items()}
         runs = {
@@ -58,14 +58,14 @@ class Evaluation:
             raise UserError("not_found", f"{self._out} holds no run on this data set; name some --arms.")
         passes = {name: figures.score(run, self._entries, self._truths) for name, run in runs.items()}
         answers = {name: figures.final(each) for name, each in passes.items()}
-        found = {
+        found: figures.Figures = {
             "dataset": self._name,
             "arms": {name: figures.of_arm(run, passes[name], self._by) for name, run in runs.items()},
             "differences": figures.differences(answers),
         }
         write_report(self._out, found, runs, answers)
         page = str(self._out / "report.html")
-        return {"status": "done", "summary": f"{in_text(found)}\n\nReport: {page}", **found, "report": page}
+        return done(in_text(found), "", f"Report: {page}", **found, report=page)
 
     def _without_replaced_photos(self, run: ArmRun) -> ArmRun:
         def stands(line: Line) -> bool:

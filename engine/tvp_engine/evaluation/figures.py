@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 from radon.visitors import ComplexityVisitor
 
 from tvp_engine.batches.datasets import Entry
-from tvp_engine.evaluation.runs import ArmRun, Line
+from tvp_engine.evaluation.runs import ArmRun, Line, ToolFacts
 from tvp_engine.evaluation.truth import Truth
 from tvp_engine.values.definition import calls_in
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
@@ -27,7 +27,49 @@ COLUMNS = {
     "Float within 10%": ("float", "strict"),
     "Length within 2x": ("rough_length", "strict"),
 }
-Figures = dict[str, Any]
+
+
+class Totals(TypedDict):
+    """In percent, as all shares here are, with 95% intervals."""
+
+    questions: int
+    strict: float
+    strict_interval: list[float]
+    mra: float
+    mra_interval: list[float]
+
+
+class Programs(TypedDict):
+    count: int
+    only_learned: float | None
+    median_complexity: float | None
+    complexities: dict[int, int]
+
+
+class Pass(Totals, Programs):
+    pass
+
+
+class Difference(Totals):
+    arm: str
+    against: str
+
+
+class ArmFigures(Totals):
+    columns: dict[str, dict[Literal["questions", "score"], float | None]]
+    answered: dict[str, float | None]
+    per_answer: dict[str, float]
+    passes: dict[int, Pass]
+    programs: Programs
+    tools: dict[str, ToolFacts]
+    ratings: dict[int, dict[Literal["questions", "strict"], float | None]]
+    by: dict[str, dict[str, Totals]]
+
+
+class Figures(TypedDict):
+    dataset: str
+    arms: dict[str, ArmFigures]
+    differences: list[Difference]
 
 
 @dataclass(frozen=True)
@@ -62,7 +104,7 @@ def final(passes: Mapping[int, list[Scored]]) -> list[Scored]:
     return list({each.line.id: each for answers in passes.values() for each in answers}.values())
 
 
-def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -> Figures:
+def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -> ArmFigures:
     answers, lines = final(passes), run.lines
     answered = [each for each in answers if each.line.result.get("answer") is not None]
     usage = sum(map(Counter, [line.usage for line in lines] + list(run.record.get("upkeep", {}).values())), Counter())
@@ -84,7 +126,7 @@ def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -
         },
         "per_answer": {name: total / len(lines) for name, total in usage.items()}
         | {"seconds": statistics.median(line.seconds for line in lines)},
-        "passes": {number: totals(group) | programs(run, group) for number, group in passes.items()},
+        "passes": {number: {**totals(group), **programs(run, group)} for number, group in passes.items()},
         "programs": programs(run, answers),
         "tools": run.record.get("tools", {}),
         "ratings": {
@@ -97,22 +139,22 @@ def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -
     }
 
 
-def totals(answers: Sequence[Scored]) -> Figures:
+def totals(answers: Sequence[Scored]) -> Totals:
     return _estimates(answers, [(each.strict, each.mra) for each in answers])
 
 
-def differences(arms: Mapping[str, list[Scored]]) -> list[Figures]:
+def differences(arms: Mapping[str, list[Scored]]) -> list[Difference]:
     """Each later arm less each earlier one, on the questions that both were asked."""
     found = []
     for first, second in itertools.combinations(arms, 2):
         others = {each.line.id: each for each in arms[first]}
         if both := [each for each in arms[second] if each.line.id in others]:
             gains = [(each.strict - others[each.line.id].strict, each.mra - others[each.line.id].mra) for each in both]
-            found.append({"arm": second, "against": first, **_estimates(both, gains)})
+            found.append(Difference(arm=second, against=first, **_estimates(both, gains)))
     return found
 
 
-def programs(run: ArmRun, answers: Sequence[Scored]) -> Figures:
+def programs(run: ArmRun, answers: Sequence[Scored]) -> Programs:
     sources = [source for each in answers if (source := each.line.result.get("program"))]
     learned = [
         (calls & run.record.get("tools", {}).keys(), calls & BASE_TOOLS.keys()) for calls in map(calls_in, sources)
@@ -126,7 +168,7 @@ def programs(run: ArmRun, answers: Sequence[Scored]) -> Figures:
     }
 
 
-def _estimates(answers: Sequence[Scored], values: Sequence[tuple[float, float]]) -> Figures:
+def _estimates(answers: Sequence[Scored], values: Sequence[tuple[float, float]]) -> Totals:
     """Means with 95% bootstrap intervals. Whole photos are resampled, as questions about one photo err together."""
     photos = np.unique([each.entry.asked.image for each in answers], return_inverse=True)[1]
     sums = np.zeros((photos.max() + 1, 3))

@@ -2,44 +2,34 @@
 
 import io
 from collections.abc import Callable, Mapping
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tvp_engine.evaluation.figures import Figures
+from tvp_engine.evaluation.figures import ArmFigures
 from tvp_engine.evaluation.runs import ArmRun
 
-Arms = Mapping[str, Figures]
 
-
-def plots(arms: Arms, runs: Mapping[str, ArmRun]) -> dict[str, bytes]:
+def plots(arms: Mapping[str, ArmFigures], runs: Mapping[str, ArmRun]) -> dict[str, bytes]:
     """By title, leaving out any that has nothing to show."""
     colours = {name: f"C{index}" for index, name in enumerate(arms)}
 
     def accuracy(axes: Axes) -> None:
-        for shift, (total, label, alpha) in zip(
-            (-0.2, 0.2), (("strict", "Strict", 1), ("mra", "MRA", 0.45)), strict=True
-        ):
-            means = np.array([arm[total] for arm in arms.values()])
-            reach = np.abs(np.transpose([arm[f"{total}_interval"] for arm in arms.values()]) - means)
-            axes.bar(
-                np.arange(len(arms)) + shift,
-                means,
-                0.4,
-                yerr=reach,
-                color=[*colours.values()],
-                alpha=alpha,
-                label=label,
-            )
+        strict = np.array([(arm["strict"], *arm["strict_interval"]) for arm in arms.values()]).T
+        mra = np.array([(arm["mra"], *arm["mra_interval"]) for arm in arms.values()]).T
+        for rows, label, shift, alpha in ((strict, "Strict", -0.2, 1), (mra, "MRA", 0.2, 0.45)):
+            places, reach = np.arange(len(arms)) + shift, np.abs(rows[1:] - rows[0])
+            axes.bar(places, rows[0], 0.4, yerr=reach, color=[*colours.values()], alpha=alpha, label=label)
         axes.set_xticks(range(len(arms)), [f"{name}\n({arm['questions']})" for name, arm in arms.items()])
         axes.set(ylabel="%", ylim=(0, 112))
 
-    def by_pass(field: str) -> Callable[[Axes], None]:
+    def by_pass(field: Literal["strict", "only_learned"]) -> Callable[[Axes], None]:
         def draw(axes: Axes) -> None:
             for name, arm in arms.items():
-                if points := {number: each[field] for number, each in arm["passes"].items() if each[field] is not None}:
+                if points := {n: value for n, each in arm["passes"].items() if (value := each[field]) is not None}:
                     axes.plot([*points], [*points.values()], "o-", color=colours[name], label=name, clip_on=False)
             axes.set(xlabel="Pass", ylabel="%", ylim=(0, 100))
             axes.set_xticks(sorted({number for arm in arms.values() for number in arm["passes"]}))
@@ -67,9 +57,9 @@ def plots(arms: Arms, runs: Mapping[str, ArmRun]) -> dict[str, bytes]:
     def ratings(axes: Axes) -> None:
         for name, arm in arms.items():
             if rated := arm["ratings"]:
-                right, sizes = ([each[field] for each in rated.values()] for field in ("strict", "questions"))
+                right, sizes = np.array([(each["strict"], each["questions"]) for each in rated.values()]).T
                 axes.plot([*rated], right, color=colours[name], label=name, linewidth=1)
-                axes.scatter([*rated], right, 10 + 300 * np.divide(sizes, sum(sizes)), colours[name], clip_on=False)
+                axes.scatter([*rated], right, 10 + 300 * sizes / sizes.sum(), colours[name], clip_on=False)
         axes.set(xlabel="The reviewer's rating", ylabel="% of programs right", ylim=(0, 100), xticks=range(1, 11))
 
     drawings = {

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored
+from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored, Totals
 from tvp_engine.evaluation.plots import plots
 from tvp_engine.evaluation.runs import ArmRun
 from tvp_gpu_tools.contract.errors import UserError
@@ -59,7 +59,7 @@ def tables(figures: Figures) -> dict[str, Table]:
         + [
             [name]
             + [_shown(arm["per_answer"].get(f)) for f in ("model_calls", "input_tokens", "output_tokens", "seconds")]
-            + [_shown(arm["programs"][field]) for field in ("only_learned", "median_complexity")]
+            + [_shown(arm["programs"]["only_learned"]), _shown(arm["programs"]["median_complexity"])]
             for name, arm in arms.items()
         ],
     }
@@ -119,12 +119,12 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) else cell
 
 
-def _totals(figures: Figures, sign: str = "") -> list[str]:
-    ranged = (
-        "{0:{3}.1f} ({1:{3}.1f} to {2:{3}.1f})".format(figures[total], *figures[f"{total}_interval"], sign)
-        for total in ("strict", "mra")
-    )
-    return [str(figures["questions"]), *ranged]
+def _totals(totals: Totals, sign: str = "") -> list[str]:
+    def ranged(mean: float, interval: list[float]) -> str:
+        return f"{mean:{sign}.1f} ({interval[0]:{sign}.1f} to {interval[1]:{sign}.1f})"
+
+    strict, mra = ranged(totals["strict"], totals["strict_interval"]), ranged(totals["mra"], totals["mra_interval"])
+    return [str(totals["questions"]), strict, mra]
 
 
 def _shown(value: float | None) -> str:

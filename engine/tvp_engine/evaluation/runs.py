@@ -7,25 +7,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import tomlkit
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from tvp_engine.batches.datasets import Asked
-from tvp_engine.batches.question_batch import Course
+from tvp_engine.batches.question_batch import QuestionBatch
 from tvp_engine.engine import Engine
 from tvp_engine.learning.evolve import Step
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Settings
 from tvp_engine.store.home import make_private
-from tvp_engine.store.jobs import Result
+from tvp_engine.store.quick_reader import STARTER
 from tvp_engine.store.starter import begin_library
 from tvp_engine.values.arms import ARMS
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
-from tvp_gpu_tools.files import write_whole
+from tvp_gpu_tools.files import checksum, write_whole
 from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.photos.photo import existing_file
 
 UNCAPPED = {"daily_learning_calls": 10**9, "request_expiry_s": 7 * 24 * 3600}
 PAPER = {"min_similarity": 0.8, "cluster_similarity": 0.8, "max_model_calls": 100}
@@ -55,6 +57,21 @@ class Plan(BaseModel, frozen=True):
     library: Path | None = None
 
 
+class ToolFacts(TypedDict):
+    status: str
+    examples: int
+
+
+class Record(TypedDict, total=False):
+    """A run's `run.json`, which also holds the networks' `Description`."""
+
+    setup: dict[str, JsonValue]
+    versions: dict[str, str]
+    tools: dict[str, ToolFacts]
+    upkeep: dict[str, dict[str, int]]
+    """What each step of learning used, by job."""
+
+
 class Line(BaseModel, frozen=True):
     id: str
     number: int = 1
@@ -71,7 +88,7 @@ class Line(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class ArmRun:
     name: str
-    record: dict[str, Any]
+    record: Record
     lines: list[Line]
     """The newest line for each question and pass, in the order that they finished."""
 
@@ -81,6 +98,10 @@ class ArmRun:
         whole = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
         lines = {(line.id, line.number): line for line in map(Line.model_validate_json, whole)}
         return ArmRun(folder.name, json.loads((folder / "run.json").read_bytes()), list(lines.values()))
+
+
+def library_named(name: str) -> Path:
+    return STARTER if name == "starter" else existing_file(name, "a library.db")
 
 
 def fingerprint(questions: Sequence[Asked]) -> str:
@@ -119,15 +140,15 @@ def run_arm(
     write_whole(folder / "settings.toml", tomlkit.dumps(stored).encode())
     services = Services(settings, eyes)
     try:
-        course = Course(Engine(services), plan.concurrency, tell)
+        batch = QuestionBatch(Engine(services), plan.concurrency, tell)
         if name == "inductive" and not settings.frozen and not ArmRun.read(folder).lines:
             for start in range(0, min(len(questions), GUESSED_FROM), GUESSED_AT_ONCE):
                 step = Step(members=[], questions=[each.question for each in questions[start:][:GUESSED_AT_ONCE]])
-                if (guessed := course.finish(EVOLVE, step.model_dump()))["status"] == "error":
+                if (guessed := batch.finish(EVOLVE, step.model_dump()))["status"] == "error":
                     raise UserError(guessed["code"], guessed["summary"])
         learns = ARMS[name].uses_examples and not settings.frozen
         for number in range(1, plan.passes + 1 if learns else 2):
-            _run_pass(services, course, questions, number, plan, tell)
+            _run_pass(services, batch, questions, number, plan, tell)
     finally:
         record["tools"] = {
             tool: {"status": services.tools.get(tool)["status"], "examples": len(services.examples.ids_calling(tool))}
@@ -140,28 +161,28 @@ def run_arm(
 
 
 def _run_pass(
-    services: Services, course: Course, questions: Sequence[Asked], number: int, plan: Plan, tell: Listener
+    services: Services, batch: QuestionBatch, questions: Sequence[Asked], number: int, plan: Plan, tell: Listener
 ) -> None:
     folder = services.settings.home
     lines = [line for line in ArmRun.read(folder).lines if line.result.get("code") not in PASSING_FAULTS]
     done = {line.id: line.photo_checksum for line in lines if line.number == number}
     # The answer stands if its photo is out of reach now, but not if another has taken its name.
     left = [
-        each for each in questions if each.id not in done or course.checksum(each.image) not in (None, done[each.id])
+        each for each in questions if each.id not in done or batch.checksum(each.image) not in (None, done[each.id])
     ]
     with (folder / "results.jsonl").open("ab+") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)  # A run that was killed may have left half a line.
-        answers = course.answer(left, number, effort=plan.effort)
-        for count, answered in enumerate(answers, len(questions) - len(left) + 1):
+        answers = batch.answer(left, number, effort=plan.effort)
+        for count, (asked, answered) in enumerate(answers, len(questions) - len(left) + 1):
             result = answered.result
             picture = next((Path(path) for path in result.get("pictures", []) if Path(path).exists()), None)
             if picture:  # Those in the data folder are cleared after a week.
                 (folder / "report").mkdir(exist_ok=True)
                 shutil.copy(picture, folder / "report")
             line = Line(
-                id=answered.asked.id,
-                photo_checksum=answered.photo_checksum,
+                id=asked.id,
+                photo_checksum=batch.checksum(asked.image),
                 number=number,
                 result=result,
                 seconds=answered.seconds,
@@ -175,13 +196,13 @@ def _run_pass(
             tell(f"{folder.name}, pass {number}: {count} of {len(questions)}")
 
 
-def _record(settings: Settings, dataset: str, plan: Plan, eyes: Perception) -> dict[str, Any]:
+def _record(settings: Settings, dataset: str, plan: Plan, eyes: Perception) -> Record:
     """What the arm was run with. Answers from different set-ups are never mixed."""
-    setup = {
+    setup: dict[str, JsonValue] = {
         "dataset": dataset,
         "seed": plan.seed,
         "effort": plan.effort,
-        "library": plan.library and hashlib.sha256(plan.library.read_bytes()).hexdigest()[:16],
+        "library": checksum(plan.library)[:16] if plan.library else None,
         **settings.model_dump(mode="json", exclude=INCIDENTAL),
     }
     if (path := settings.home / "run.json").exists():
@@ -192,6 +213,7 @@ def _record(settings: Settings, dataset: str, plan: Plan, eyes: Perception) -> d
     versions = {package: version(package) for package in ("tvp-mcp", "torch", "transformers")}
     if settings.arm != "direct":
         eyes.worker.call("fetch_weights", photo="setup")
-    record = {"setup": setup, "versions": versions, **eyes.worker.call("describe", photo="setup")}
+    record = Record(setup=setup, versions=versions)
+    record.update(eyes.worker.call("describe", photo="setup"))
     write_whole(path, json.dumps(record, indent=2).encode())
     return record

@@ -7,7 +7,7 @@ from PIL import Image
 
 from tvp_engine.intake.folders import Folders, Found
 from tvp_engine.services import Services
-from tvp_engine.store.jobs import Result
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.photos.photo import jpeg
 

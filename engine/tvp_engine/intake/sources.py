@@ -31,11 +31,11 @@ def photo_file(services: Services, source: str) -> Path:
     path = _file(services, source, "a photo")
     if _is_url(source):
         try:
-            services.scenes.photo(str(path))
-        except UserError as error:
+            services.scenes.photo(str(path), "What the URL gave")
+        except UserError:
             if path.name not in {file.name for _, file in services.depth_files()}:
                 services.store.ledger.remove(Folders(services.settings).received / path.name)
-            raise UserError(error.code, error.message.replace(str(path), "What the URL gave")) from None
+            raise
     return path
 
 

@@ -9,7 +9,8 @@ from tvp_engine.models.relay import STRIP_PX, with_code
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Role
-from tvp_engine.store.jobs import JobRow, Result
+from tvp_engine.store.jobs import JobRow
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 

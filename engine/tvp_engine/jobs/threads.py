@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from filelock import Timeout
 
 from tvp_engine.jobs.failures import explained
-from tvp_engine.store.jobs import Jobs, Result
+from tvp_engine.store.jobs import Jobs
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 

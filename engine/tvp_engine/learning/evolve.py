@@ -17,9 +17,9 @@ from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Proposal
 from tvp_engine.services import Services
 from tvp_engine.store.examples import Example
-from tvp_engine.store.jobs import Result
 from tvp_engine.values.arms import ARMS
 from tvp_engine.values.definition import Definition, Rejected, define
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 
 NEWEST_EXAMPLES = 500

@@ -6,9 +6,9 @@ from tvp_engine.jobs.job import Job
 from tvp_engine.learning.checks import check_tool
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Guesses
-from tvp_engine.store.jobs import Result
 from tvp_engine.values.arms import ARMS
 from tvp_engine.values.definition import Rejected, define
+from tvp_engine.values.outcome import Result
 
 
 def induce(job: Job, questions: list[str]) -> Result:

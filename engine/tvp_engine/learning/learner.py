@@ -8,7 +8,6 @@ from filelock import FileLock
 
 from tvp_engine.learning.evolve import next_step
 from tvp_engine.services import EVOLVE, Services
-from tvp_engine.store.jobs import Result
 from tvp_gpu_tools.contract.errors import UserError
 
 if TYPE_CHECKING:
@@ -44,11 +43,8 @@ def learn_in_background(engine: "Engine", stop: threading.Event) -> None:
         if engine.is_busy:
             continue
         try:
-            result: Result = {"status": "running"}
             job_id = step_job(engine.services)
-            while job_id and result["status"] == "running" and not stop.is_set():
-                result = engine.wait(job_id, IDLE_S)
-            if result["status"] == "error":
+            if job_id and (result := engine.finish(job_id, give_up=stop.is_set))["status"] == "error":
                 raise UserError(result["code"], result["summary"])
         except Exception as error:
             if not stop.is_set():

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from tvp_engine.intake.deadline import POLL_S, within
+from tvp_engine.intake.deadline import within
 from tvp_engine.models.provider import Completion, Prompt, Provider
 from tvp_engine.models.rejection import Rejection
-from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.background import wait_aloud
 from tvp_gpu_tools.contract.errors import UserError
 
 PAUSES_S = (0.5, 1.5)
@@ -40,10 +40,5 @@ class Remote:
 
 
 def _pause(seconds: float) -> None:
-    """Reporting progress is what lets the call be cancelled."""
     end = time.monotonic() + seconds
-    while True:
-        progress.report("Waiting to ask the model again")
-        if (left_s := end - time.monotonic()) <= 0:
-            return
-        time.sleep(min(left_s, POLL_S))
+    wait_aloud(lambda: "Waiting to ask the model again" if time.monotonic() < end else None)

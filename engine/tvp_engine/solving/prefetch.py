@@ -1,16 +1,14 @@
 """Running the networks on a photo while the model is still writing about it."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 from tvp_engine.jobs.subject import Subject
+from tvp_gpu_tools.background import wait_aloud
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.scene.scene import Scene
-
-POLL_S = 0.02
 
 _queue = ThreadPoolExecutor(1)
 _doing: dict[Scene, str] = {}
@@ -40,6 +38,4 @@ def prepare(subject: Subject) -> None:
 def catch_up(subject: Subject) -> None:
     """Wait for that work aloud, as it may be the first download."""
     scene = subject.look().scene
-    while message := _doing.get(scene):
-        progress.report(message)
-        time.sleep(POLL_S)
+    wait_aloud(lambda: _doing.get(scene))

@@ -6,7 +6,6 @@ import time
 
 from tvp_engine.models.provider import Completion
 from tvp_engine.store.database import Row, Store
-from tvp_engine.store.quick_reader import CALLS_TODAY
 
 
 class Calls:
@@ -52,7 +51,12 @@ class Calls:
 
     def today(self, tool: str) -> int:
         """Calls to providers that a tool's jobs have made in the last 24 hours, in any process."""
-        (row,) = self._store.rows(CALLS_TODAY, tool, time.time())
+        (row,) = self._store.rows(
+            "SELECT count(*) AS total FROM calls JOIN jobs ON jobs.id = job_id "
+            "WHERE tool = ? AND model != 'relay' AND created > ?",
+            tool,
+            time.time() - 24 * 3600,
+        )
         return int(row["total"])
 
     def usage(self, job_id: str) -> Row:

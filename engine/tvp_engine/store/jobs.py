@@ -10,9 +10,8 @@ from typing import Any
 from filelock import FileLock
 
 from tvp_engine.store.database import Row, Store
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
-
-Result = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -13,6 +12,7 @@ from tvp_engine.store.examples import Example
 from tvp_engine.store.quick_reader import STARTER, read
 from tvp_engine.values.definition import Definition
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.files import partial_beside
 
 
 def begin_library(home: Path, source: Path = STARTER) -> None:
@@ -20,10 +20,10 @@ def begin_library(home: Path, source: Path = STARTER) -> None:
     if not (target := home / "library.db").exists():
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(home / "locks" / "migrate"), TemporaryDirectory(dir=home) as folder:
+            with FileLock(home / "locks" / "migrate"), partial_beside(target, 0o600) as partial:
                 if not target.exists():
-                    _copy(source, Path(folder, "library.db"))
-                    Path(folder, "library.db").replace(target)
+                    _copy(source, partial)
+                    partial.replace(target)
         except (sqlite3.DatabaseError, OSError) as error:
             raise UserError(
                 "library_error", f"{source} cannot be copied to {home} ({error}); check it, the disk and TVP_HOME."

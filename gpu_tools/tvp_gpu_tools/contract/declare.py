@@ -2,10 +2,10 @@
 
 import difflib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, TypedDict, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError, create_model
 
@@ -13,6 +13,22 @@ from tvp_gpu_tools.contract.arguments import Strict
 from tvp_gpu_tools.contract.errors import UserError
 
 Model = TypeVar("Model", bound=BaseModel)
+Schema = TypedDict(
+    "Schema",
+    {
+        "type": str,
+        "description": str,
+        "required": list[str],
+        "properties": "dict[str, Schema]",
+        "items": "Schema",
+        "anyOf": "list[Schema]",
+        "oneOf": "list[Schema]",
+        "$ref": str,
+        "$defs": "dict[str, Schema]",
+    },
+    total=False,
+)
+"""The parts of a JSON schema that we read."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +83,14 @@ class Tool:
             raise UserError("bad_input", f"Too many arguments; write {self.signature}.")
         return dict(zip(names, positional, strict=False)) | keywords
 
-    def call(self, first: Any, arguments: dict[str, Any], context: Any = None) -> Any:
+    def call(self, first: Any, arguments: Mapping[str, object], context: Any = None) -> Any:
         valid = validate(self.parameters, arguments, self.name, context)
         return self.function(first, valid) if self._is_spread else self.function(first, **dict(valid))
+
+
+@lru_cache(maxsize=256)
+def schema_of(model: type[BaseModel]) -> Schema:
+    return cast(Schema, {key: value for key, value in model.model_json_schema().items() if key != "description"})
 
 
 def validate(model: type[Model], values: Any, where: str, context: Any = None) -> Model:

@@ -1,12 +1,12 @@
 """Arguments as some clients send them: objects, lists and numbers as JSON text, and "" or "null" for none."""
 
 import json
-from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
 
-Schema = dict[str, Any]
+from tvp_gpu_tools.contract.declare import Schema, schema_of
+
 JSON_TYPES: dict[type, set[str]] = {
     dict: {"object"},
     list: {"array"},
@@ -18,16 +18,11 @@ JSON_TYPES: dict[type, set[str]] = {
 
 def as_meant(model: type[BaseModel], arguments: dict[str, Any]) -> dict[str, Any]:
     """Text is read as JSON only where the model takes what it would give. The rest is left to validation."""
-    schema = _schema(model)
+    schema = schema_of(model)
     return _fields(arguments, [schema], schema.get("$defs", {}))
 
 
-@lru_cache(maxsize=256)
-def _schema(model: type[BaseModel]) -> Schema:
-    return model.model_json_schema()
-
-
-def _fields(values: dict[str, Any], shapes: list[Schema], definitions: Schema) -> dict[str, Any]:
+def _fields(values: dict[str, Any], shapes: list[Schema], definitions: dict[str, Schema]) -> dict[str, Any]:
     declared = {name: field for shape in shapes for name, field in shape.get("properties", {}).items()}
     required = {name for shape in shapes for name in shape.get("required", [])}
     meant = {}
@@ -39,7 +34,7 @@ def _fields(values: dict[str, Any], shapes: list[Schema], definitions: Schema) -
     return meant
 
 
-def _value(value: Any, shapes: list[Schema], definitions: Schema) -> Any:
+def _value(value: Any, shapes: list[Schema], definitions: dict[str, Schema]) -> Any:
     if isinstance(value, str):
         try:
             decoded = json.loads(value)
@@ -59,7 +54,7 @@ def _value(value: Any, shapes: list[Schema], definitions: Schema) -> Any:
     return value
 
 
-def _shapes(schema: Schema, definitions: Schema) -> list[Schema]:
+def _shapes(schema: Schema, definitions: dict[str, Schema]) -> list[Schema]:
     """Each form that the schema allows."""
     if "$ref" in schema:
         return _shapes(definitions[schema["$ref"].rpartition("/")[2]], definitions)

@@ -29,12 +29,12 @@ class Reading:
         return {**values, **self._spread, **self.certain}
 
     @cached_property
-    def _spread(self) -> dict[str, Any]:
+    def _spread(self) -> dict[str, object]:
         rows = self.uncertain.items()
-        spread: dict[str, Any] = {"intervals": {n: interval(r) for n, r in rows if r.ndim == 1 and r.dtype.kind == "f"}}
+        intervals = {name: interval(r) for name, r in rows if r.ndim == 1 and r.dtype.kind == "f"}
         if chances := {name: float(r[1:].mean()) for name, r in rows if r.dtype.kind == "b"}:
-            spread["probabilities"] = chances
-        return spread
+            return {"intervals": intervals, "probabilities": chances}
+        return {"intervals": intervals}
 
 
 def interval(rows: ArrayLike) -> list[float]:

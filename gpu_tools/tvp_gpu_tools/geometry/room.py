@@ -57,6 +57,8 @@ def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
 
 def find_floor(patches: Patches, camera: Camera) -> Floor:
     """The lowest broad level surface, unless much of the scene is lower still."""
+    from scipy.signal import find_peaks  # It would add a third of a second to every command.
+
     drops = camera.height_m - patches.points_world(camera)[:, 1]
     downward = unit(camera.rays(patches.pixels))[:, 1] < -0.06
     level = (patches.normals_world(camera)[:, 1] > 0.93) & downward
@@ -65,19 +67,9 @@ def find_floor(patches: Patches, camera: Camera) -> Floor:
         logs = np.log(drops[level])
         counts, edges = np.histogram(logs, np.arange(logs.min() - 0.2, logs.max() + 0.2, 0.01))
         density = gaussian_filter1d(counts.astype(float), 3)
-        for peak in reversed(_peaks(density, 0.08 * density.max())):
+        for peak in reversed(find_peaks(density, prominence=0.08 * density.max())[0]):
             members = logs[np.abs(logs - edges[peak]) < 0.08]
             height = float(np.exp(np.median(members)))
             if len(members) > 0.008 * len(drops) and np.mean(drops > 1.25 * height) < 0.04:
                 return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
     return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)
-
-
-def _peaks(values: Floats, prominence: float) -> list[int]:
-    """As scipy.signal's find_peaks, whose import would add half a second to every command."""
-
-    def drops(slope: Floats) -> bool:
-        return bool(slope[np.maximum.accumulate(slope) <= slope[0]].min() <= slope[0] - prominence)
-
-    tops = 1 + np.flatnonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
-    return [int(top) for top in tops if drops(values[top:]) and drops(values[top::-1])]

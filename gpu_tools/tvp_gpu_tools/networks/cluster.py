@@ -23,9 +23,9 @@ ATTEMPTS = 3
 class Host:
     """What runs in an actor."""
 
-    def __init__(self, networks: dict[str, Any], threads: int) -> None:
+    def __init__(self, networks: dict[str, object], threads: int) -> None:
         os.environ["OMP_NUM_THREADS"] = str(threads)  # Ray allows one thread to an actor that reserves no CPU.
-        self._worker = WorkerProcess(Networks(**networks))
+        self._worker = WorkerProcess(Networks.model_validate(networks))
 
     def ready(self) -> None:
         pass
@@ -39,7 +39,7 @@ class Host:
 
 @dataclass(eq=False)
 class _Actor:
-    options: dict[str, Any]
+    options: dict[str, object]
     threads: int
     handle: Any
     starting: Any
@@ -98,7 +98,7 @@ class Cluster:
             while self._actors:
                 self._connection.open().kill(self._actors.pop().handle)
 
-    def _spawn(self, ray: Any, options: dict[str, Any], threads: int) -> _Actor:
+    def _spawn(self, ray: Any, options: dict[str, object], threads: int) -> _Actor:
         handle = ray.remote(Host).options(num_cpus=0, **options).remote(self._networks, threads)
         return _Actor(options, threads, handle, handle.ready.remote())
 
@@ -144,7 +144,7 @@ class Cluster:
         return [actor for actor in self._actors if not actor.starting]
 
 
-def _places(nodes: list[dict[str, Any]]) -> list[tuple[dict[str, Any], int]]:
+def _places(nodes: list[dict[str, Any]]) -> list[tuple[dict[str, object], int]]:
     """Each actor's options and CPU threads. A head node that offers no CPU gets no actor."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 

@@ -4,10 +4,10 @@ import logging
 import socket
 import threading
 import time
-from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
 
+from tvp_gpu_tools.background import in_thread
 from tvp_gpu_tools.contract.errors import UserError
 
 PORT_S = 5
@@ -52,19 +52,9 @@ class Connection:
             ) from None
         if self._address != "auto":
             socket.create_connection(_host_and_port(self._address), PORT_S).close()
-        joined: Future[None] = Future()
-
-        def join() -> None:
-            try:
-                # Ray would print the actors' output on ours, which may be an MCP stream.
-                ray.init(self._address, log_to_driver=False, logging_level=logging.ERROR)
-                joined.set_result(None)
-            except Exception as error:
-                joined.set_exception(error)
-
         if not ray.is_initialized():
-            threading.Thread(target=join, daemon=True).start()
-            joined.result(JOIN_S)
+            # Ray would print the actors' output on ours, which may be an MCP stream.
+            in_thread(lambda: ray.init(self._address, log_to_driver=False, logging_level=logging.ERROR)).result(JOIN_S)
         return ray
 
 

@@ -1,6 +1,6 @@
 """Which networks run, and where."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import BaseModel, Field
 
@@ -11,6 +11,14 @@ REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 """The commits of the default weights, on which the adapters' figures were measured."""
+
+
+class Description(TypedDict):
+    """What the networks really run on, and their commits. One that is not on disk has none."""
+
+    device: str
+    precision: str
+    revisions: dict[str, str | None]
 
 
 class Networks(BaseModel, frozen=True):

@@ -49,22 +49,24 @@ class Photo:
         return hashlib.sha256(repr(self.size).encode() + self.pixels.tobytes()).hexdigest()[:32]
 
 
-def open_photo(source: str | Path) -> Photo:
+def open_photo(source: str | Path, name: str = "") -> Photo:
+    """Errors call it `name`, where its path would mean nothing to the user."""
     path = existing_file(source, "a photo")
+    name = name or str(path)
     if path.stat().st_size > MOST_BYTES:
-        raise too_big(str(path))
+        raise too_big(name)
     try:
         return _read_even_if_unended(path)
     except Image.DecompressionBombError:
         most = f"{MOST_PIXELS // 10**6} megapixels, or than Pillow allows a WebP"
-        raise UserError("limit", f"{path} has more than {most}; save a smaller copy.") from None
+        raise UserError("limit", f"{name} has more than {most}; save a smaller copy.") from None
     except MemoryError:
-        raise UserError("limit", f"There is not enough memory to open {path}; save a smaller copy.") from None
+        raise UserError("limit", f"There is not enough memory to open {name}; save a smaller copy.") from None
     except PermissionError:
-        raise UserError("bad_image", f"{path} may not be read; copy it to a folder of your own.") from None
+        raise UserError("bad_image", f"{name} may not be read; copy it to a folder of your own.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error):
         raise UserError(
-            "bad_image", f"{path} is not an image, or is damaged; give a JPEG, PNG, HEIC, AVIF, WebP or TIFF photo."
+            "bad_image", f"{name} is not an image, or is damaged; give a JPEG, PNG, HEIC, AVIF, WebP or TIFF photo."
         ) from None
 
 

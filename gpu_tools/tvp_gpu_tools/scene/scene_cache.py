@@ -20,12 +20,12 @@ class SceneCache:
         self._scenes: LRUCache[object, Scene] = LRUCache(8)
         self._lock = threading.Lock()
 
-    def photo(self, source: str) -> Photo:
+    def photo(self, source: str, name: str = "") -> Photo:
         path = existing_file(source, "a photo")
         key = _version(path)
         with self._lock:
             photo = self._photos.get(key)
-        photo = photo or open_photo(path)
+        photo = photo or open_photo(path, name)
         with self._lock:
             self._photos[key] = photo
         return photo

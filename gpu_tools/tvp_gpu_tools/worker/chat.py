@@ -31,7 +31,7 @@ class Chat:
         """The reply, with the number of tokens read and written."""
         if jpegs and not self._sees:
             raise UserError("provider_error", "This local model cannot see pictures; name a vision-language model.")
-        parts: list[dict[str, Any]] = [{"type": "image", "image": Image.open(io.BytesIO(data))} for data in jpegs]
+        parts: list[dict[str, object]] = [{"type": "image", "image": Image.open(io.BytesIO(data))} for data in jpegs]
         content = [*parts, {"type": "text", "text": text}] if self._sees else text
         inputs = self._processor.apply_chat_template(
             [{"role": "user", "content": content}],

@@ -12,7 +12,7 @@ from tvp_gpu_tools.contract.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
 from tvp_gpu_tools.networks.adapters.supported import adapters_for
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
-from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.settings import Description, Networks
 from tvp_gpu_tools.worker import device
 from tvp_gpu_tools.worker.chat import Chat
 from tvp_gpu_tools.worker.owlvit import OwlVit
@@ -49,7 +49,7 @@ class Tasks:
         for model in self._networks.models:
             fetch(model)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {
             "device": str(self._placement.device),
             "precision": str(self._placement.dtype).removeprefix("torch."),

@@ -19,7 +19,7 @@ from tvp_gpu_tools.networks.settings import REVISIONS
 
 # Safetensors only: other weight formats can run code, and would double the download.
 WANTED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]
-PATTERNS: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": ["onnx/*", "openvino/*"]}
+UNWANTED = ["onnx/*", "openvino/*"]
 TENSORS_AT_ONCE = 40
 
 
@@ -73,7 +73,8 @@ def _on_disk(model: str) -> Path | None:
 
 
 def _snapshot(model: str, **options: Any) -> Path:
-    return Path(snapshot_download(model, revision=REVISIONS.get(model), **PATTERNS, **options))
+    commit = REVISIONS.get(model)
+    return Path(snapshot_download(model, revision=commit, allow_patterns=WANTED, ignore_patterns=UNWANTED, **options))
 
 
 def _reporter(model: str) -> Any:

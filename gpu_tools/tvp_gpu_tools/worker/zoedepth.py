@@ -39,7 +39,9 @@ class ZoeDepth:
         return {"depth_m": to_array(output.predicted_depth[0].clamp(min=0.01))}
 
 
-def _for_the_metric_head(_: torch.nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _for_the_metric_head(
+    _: torch.nn.Module, args: Any, kwargs: dict[str, torch.Tensor]
+) -> tuple[Any, dict[str, torch.Tensor]]:
     """Its last input has just been enlarged twofold, which adds little detail and makes it four times the work."""
     kwargs["outconv_activation"] = torch.nn.functional.avg_pool2d(kwargs["outconv_activation"].float(), 2)
     return args, {k: [t.float() for t in v] if isinstance(v, list) else v.float() for k, v in kwargs.items()}

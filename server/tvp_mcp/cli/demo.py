@@ -4,14 +4,14 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import cast
 
 from PIL import Image
 from skimage.data import stereo_motorcycle
 
 from tvp_engine.engine import Engine
-from tvp_engine.services import Services
 from tvp_engine.settings import Settings
+from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.ledger import Ledger
 from tvp_gpu_tools.networks.perception import Perception
 from tvp_mcp.cli import terminal
@@ -25,7 +25,7 @@ QUESTIONS = (
 NEXT = 'Now try your own: tvp-mcp ask PHOTO "How tall is the door?", or tvp-mcp install claude-desktop'
 
 
-def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+def run(settings: Settings, options: Namespace) -> Outcome:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     tell, answers = terminal.Progress(), []
     with TemporaryDirectory() as folder:
@@ -33,14 +33,14 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
         own = settings.model_copy(
             update={"home": Path(folder), "starter": True, "frozen": True, "roots": None, "arm": "default"}
         )
-        with closing(Services(own, Perception(settings, settings.home / "cache"))) as services:
+        with closing(Engine.open(own, Perception(settings, settings.home / "cache"))) as engine:
             for question in QUESTIONS:
                 arguments = {"image": str(photo), "question": question, "effort": "fast"}
-                if (result := Engine(services).call("solve_spatial", arguments, tell))["status"] != "done":
-                    return result
+                if (result := engine.call("solve_spatial", arguments, tell))["status"] != "done":
+                    return cast(Outcome, result)
                 answers.append({"question": question, **result})
         picture = terminal.save_picture(answers[0]["pictures"][0], str(Path(folder, "demo.png")))
         picture = str(Ledger(settings.home).write_beside(settings.home / "demo.png", Path(picture).read_bytes()))
     lines = [f"{each['question']}\n  {each['summary']}\n" for each in answers]
     answers = [{name: value for name, value in each.items() if name not in ("pictures", "job_id")} for each in answers]
-    return {"status": "done", "summary": "\n".join([*lines, NEXT]), "answers": answers, "pictures": [picture]}
+    return done(*lines, NEXT, answers=answers, pictures=[picture])

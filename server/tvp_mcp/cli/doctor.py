@@ -6,25 +6,27 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
+from tvp_engine.engine import Engine
 from tvp_engine.models.providers import connect
-from tvp_engine.services import Services
 from tvp_engine.settings import Settings
+from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks.perception import Worker, start_worker
+from tvp_gpu_tools.networks.settings import Description
 from tvp_mcp.cli import terminal
-from tvp_mcp.clients.launch import launch, models
+from tvp_mcp.clients.configs import Entry
+from tvp_mcp.clients.launch import launch
 
 HANDSHAKE_S = 60
 ONE_ACTOR = "doctor"
 """On a Ray cluster, the network must run on the node where its weights were seen."""
 
 
-def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+def run(settings: Settings, options: Namespace) -> Outcome:
     worker, tell = start_worker(settings), terminal.Progress()
     described = cache(lambda: worker.call("describe", photo=ONE_ACTOR))
     checks: dict[str, Callable[[], str]] = {
@@ -46,11 +48,11 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
     finally:
         worker.stop()
     lines = [f"{'ok' if each['ok'] else 'FAIL':<4}  {name:<9}  {each['summary']}" for name, each in found.items()]
-    outcome = {"status": "error", "code": codes[0]} if codes else {"status": "done"}
-    return outcome | {"summary": "\n".join(lines), "checks": found}
+    outcome = done(*lines, checks=found)
+    return outcome | {"status": "error", "code": codes[0]} if codes else outcome
 
 
-def _device(described: dict[str, Any], settings: Settings, worker: Worker) -> str:
+def _device(described: Description, settings: Settings, worker: Worker) -> str:
     """torch accepts the name of a device that is not there, so the smallest network is run on it."""
     where = f"{described['device']}, in {described['precision']}"
     if described["revisions"][settings.embedder] is None:
@@ -72,28 +74,27 @@ def _models(settings: Settings, worker: Worker) -> str:
     """Making a provider looks for its key, and sends no request."""
     notes = {"relay": "your MCP client's model, with no key", "local": "loaded when it is first asked"}
     lines = []
-    for model in models(settings):
+    for model in settings.language_models:
         connect(model, settings, worker)
         lines.append(f"{model}: {notes.get(model.partition(':')[0], 'set up, but not called')}")
     return "; ".join(lines) + "."
 
 
 def _library(settings: Settings) -> str:
+    """Opening it checks it."""
     try:
-        services = Services(settings)
+        engine = Engine.open(settings)
     except OSError as error:
         raise UserError("library_error", f"{settings.home} cannot be used ({error}); set TVP_HOME.") from None
-    with closing(services):
-        if services.library.rows("PRAGMA quick_check") != [{"quick_check": "ok"}]:
-            raise UserError("library_error", f"{settings.home / 'library.db'} is damaged; restore it, or move it away.")
-        return f"{len(services.tools.listed())} tools and {services.examples.count()} examples in {settings.home}."
+    with closing(engine):
+        return f"{len(engine.library.listed())} tools and {engine.library.example_count()} examples in {settings.home}."
 
 
-def handshake(entry: dict[str, Any]) -> str:
+def handshake(entry: Entry) -> str:
     """Start the server as a desktop client does, and list its tools. Listing never starts the learner."""
 
     async def count_tools() -> int:
-        server = StdioServerParameters(**entry, cwd=Path.home().anchor)
+        server = StdioServerParameters.model_validate({**entry, "cwd": Path.home().anchor})
         with anyio.fail_after(HANDSHAKE_S):
             async with Client(stdio_client(server, log), mode="legacy") as client:
                 return len((await client.list_tools()).tools)

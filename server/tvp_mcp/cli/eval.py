@@ -2,26 +2,23 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from tvp_engine.evaluation.evaluate import Evaluation
-from tvp_engine.evaluation.runs import Plan
+from tvp_engine.evaluation.runs import Plan, library_named
 from tvp_engine.settings import Settings
-from tvp_engine.store.quick_reader import STARTER
+from tvp_engine.values.outcome import Outcome
 from tvp_gpu_tools.networks.perception import Perception
 from tvp_gpu_tools.photos.paths import as_on_disk
 from tvp_gpu_tools.photos.photo import existing_file
 from tvp_mcp.cli import terminal
 
 
-def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+def run(settings: Settings, options: Namespace) -> Outcome:
     evaluation = Evaluation(
         existing_file(options.dataset, "a data set"), as_on_disk(Path(options.out).expanduser().absolute()), options.by
     )
     predictions = options.predictions and existing_file(options.predictions, "a file of predictions")
-    library = (
-        STARTER if options.library == "starter" else options.library and existing_file(options.library, "a library.db")
-    )
+    library = options.library and library_named(options.library)
     plan = Plan(
         passes=options.passes,
         seed=options.seed,

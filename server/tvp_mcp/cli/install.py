@@ -2,25 +2,25 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from tvp_engine.settings import Settings
+from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.files import replace_users_file
 from tvp_gpu_tools.networks.worker_process import WorkerProcess
 from tvp_mcp.cli import terminal
-from tvp_mcp.clients import user_files
 from tvp_mcp.clients.configs import CLIENTS, NAME, Client, Entry
 from tvp_mcp.clients.launch import launch, withheld
 
 
-def run(settings: Settings, options: Namespace) -> dict[str, Any]:
+def run(settings: Settings, options: Namespace) -> Outcome:
     client = CLIENTS[options.client]
     path = client.file()
     ours = client.defaults | launch(settings, options)
-    result = {"status": "done", "file": str(path), "entry": ours, "changed": False}
     if options.print:
-        return result | {"summary": client.with_entry("", _tidy(ours)).strip()}
+        return done(client.with_entry("", _tidy(ours)).strip(), file=str(path), entry=ours, changed=False)
 
     written, changed = _write(client, path, settings, options)
     lines = [f"Wrote the '{NAME}' entry in {path}." if changed else f"The '{NAME}' entry in {path} is up to date."]
@@ -34,7 +34,7 @@ def run(settings: Settings, options: Namespace) -> dict[str, Any]:
     except UserError as error:
         raise UserError(error.code, "\n".join([*lines, error.message])) from None
     lines.append(f"The weights are on disk. Restart {client.title}, then ask about a photo by its path.")
-    return result | {"summary": "\n".join(lines), "changed": changed}
+    return done(*lines, file=str(path), entry=ours, changed=changed)
 
 
 def fetch_weights(settings: Settings) -> None:
@@ -57,7 +57,7 @@ def _write(client: Client, path: Path, settings: Settings, options: Namespace) -
         entry = entry if "env" in old else _tidy(entry)
         after = client.with_entry(text, entry).encode()
         if after != before:
-            user_files.replace(path, after)
+            replace_users_file(path, after)
     except (OSError, ValueError) as error:
         cause = "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
         raise UserError(
@@ -77,4 +77,4 @@ def _flags(old: Entry) -> list[str]:
 
 
 def _tidy(entry: Entry) -> Entry:
-    return {key: value for key, value in entry.items() if key != "env" or value}
+    return cast(Entry, {key: value for key, value in entry.items() if key != "env" or value})

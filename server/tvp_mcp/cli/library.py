@@ -1,84 +1,93 @@
-"""What `tvp-mcp library` does, apart from listing."""
+"""What `tvp-mcp library` does."""
 
 from argparse import Namespace
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-from tvp_engine.intake.folders import Folders
-from tvp_engine.learning import feedback, forgetting, import_export
-from tvp_engine.learning.records import example_record, tool_record
-from tvp_engine.services import Services
+from tvp_engine.engine import Engine
+from tvp_engine.library import Library
+from tvp_engine.settings import Settings
+from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.photos.photo import existing_file
 
 
-def run(services: Services, options: Namespace) -> dict[str, Any]:
-    return {"status": "done", **_ACTIONS[options.action](services, options)}
+def run(settings: Settings, options: Namespace) -> Outcome:
+    with ExitStack() as stack:
+        if options.action == "list" and not (settings.home / "library.db").exists():
+            # Only looking makes no data folder.
+            settings = settings.model_copy(update={"home": Path(stack.enter_context(TemporaryDirectory()))})
+        library = stack.enter_context(closing(Engine.open(settings))).library
+        match options.action:
+            case "list":
+                return _list(library, settings.daily_learning_calls, everything=options.all)
+            case "show":
+                return _show(library, options.name)
+            case "retire":
+                library.retire(options.name)
+                return done(f"{options.name} is no longer listed; what calls it still works.")
+            case "rollback":
+                names = library.roll_back(options.name)
+                said = f"Withdrew {', '.join(names)}, and gave examples their earlier programs back."
+                return done(said, withdrawn=names)
+            case "restore":
+                names = library.restore(options.name)
+                return done(f"Listed {', '.join(names)} again.", restored=names)
+            case "forget":
+                return _forget(library, options.photo)
+            case "export":
+                return _export(library, Path(options.file).expanduser(), with_photos=options.photos)
+            case _:
+                return _import(library, existing_file(options.file, "an exported library"))
 
 
-def _show(services: Services, options: Namespace) -> dict[str, Any]:
-    if options.name.isdecimal():
-        example = example_record(services, int(options.name))
-        return {
-            "summary": f"{example['question']}\n\n{example['program']}\n\nAnswer: {example['answer']}",
-            "example": example,
-        }
-    tool = tool_record(services, options.name)
-    facts = [
-        f"{name}: {tool[name]}" for name in ("status", "note", "uses", "examples", "lineage") if tool[name] is not None
+def _list(library: Library, daily_cap: int, *, everything: bool) -> Outcome:
+    tools = [tool for tool in library.tools() if everything or tool["status"] == "listed"]
+    verdicts = library.verdicts() if everything else []
+    examples, used = library.example_count(), library.learning_calls_today()
+    lines = [
+        *(
+            f"{each['name']} ({each['status']}, {len(each['examples'])} examples): {each['description']}"
+            for each in tools
+        ),
+        f"{len(tools)} tools and {examples} examples. "
+        f"Learning has used {used} of its {daily_cap} provider calls a day.",
+        *(f"{each['outcome']}: {each['reason']}" for each in verdicts),
     ]
-    return {"summary": "\n".join([tool["source"], "", *facts]), "tool": tool}
+    calls = {"used": used, "daily_cap": daily_cap}
+    return done(*lines, tools=tools, examples=examples, learning_calls=calls, verdicts=verdicts)
 
 
-def _retire(services: Services, options: Namespace) -> dict[str, Any]:
-    feedback.retire(services, options.name)
-    return {"summary": f"{options.name} is no longer listed; what calls it still works."}
+def _show(library: Library, name: str) -> Outcome:
+    if name.isdecimal():
+        example = library.example(int(name))
+        return done(example["question"], "", example["program"], "", f"Answer: {example['answer']}", example=example)
+    tool = library.tool(name)
+    facts = [
+        f"{key}: {tool[key]}" for key in ("status", "note", "uses", "examples", "lineage") if tool[key] is not None
+    ]
+    return done(tool["source"], "", *facts, tool=tool)
 
 
-def _rollback(services: Services, options: Namespace) -> dict[str, Any]:
-    names = feedback.withdraw(services, options.name, "rolled back by the user")
-    return {
-        "summary": f"Withdrew {', '.join(names)}, and gave examples their earlier programs back.",
-        "withdrawn": names,
-    }
+def _forget(library: Library, photo: str) -> Outcome:
+    forgotten = library.forget(int(photo) if photo.isdecimal() else photo)
+    left = [f"You saved {path} yourself, so it is left to you." for path in forgotten.copies_left]
+    return done(f"Forgot the photo and its {forgotten.examples} examples.", *left)
 
 
-def _restore(services: Services, options: Namespace) -> dict[str, Any]:
-    names = feedback.restore(services, options.name)
-    return {"summary": f"Listed {', '.join(names)} again.", "restored": names}
-
-
-def _forget(services: Services, options: Namespace) -> dict[str, Any]:
-    by_example = options.photo.isdecimal()
-    digest = (
-        example_record(services, int(options.photo))["photo"]["digest"]
-        if by_example
-        else services.scenes.photo(str(Folders(services.settings).file(options.photo, "a photo"))).digest
-    )
-    lines = [f"Forgot the photo and its {forgetting.forget(services, digest)} examples."]
-    lines += [f"You saved {path} yourself, so it is left to you." for path in forgetting.copies_left(services, digest)]
-    return {"summary": "\n".join(lines)}
-
-
-def _export(services: Services, options: Namespace) -> dict[str, Any]:
-    path = Path(options.file).expanduser()
+def _export(library: Library, path: Path, *, with_photos: bool) -> Outcome:
     if path.suffix.lower() != ".json":
         raise UserError("bad_input", "An export is a JSON file; give a name that ends in .json.")
-    bundle = import_export.export(services, path, with_photos=options.photos)
-    return {
-        "summary": f"Wrote {len(bundle.tools)} tools, {len(bundle.examples)} examples "
-        f"and {len(bundle.photos)} photos to {path}."
-    }
+    bundle = library.export(path, with_photos=with_photos)
+    tools, examples, photos = len(bundle.tools), len(bundle.examples), len(bundle.photos)
+    return done(f"Wrote {tools} tools, {examples} examples and {photos} photos to {path}.")
 
 
-def _import(services: Services, options: Namespace) -> dict[str, Any]:
-    report = import_export.import_(services, existing_file(options.file, "an exported library"))
-    lines = [
-        f"Imported {len(report['tools'])} tools and {report['examples']} examples, leaving out any "
-        "that are here already or do not replay.",
-        *(f"Refused {each}." for each in report["refused"]),
-    ]
-    return {"summary": "\n".join(lines), **report}
-
-
-_ACTIONS = {action.__name__[1:]: action for action in (_show, _retire, _rollback, _restore, _forget, _export, _import)}
+def _import(library: Library, path: Path) -> Outcome:
+    report = library.import_(path)
+    said = (
+        f"Imported {len(report['tools'])} tools and {report['examples']} examples, "
+        "leaving out any that are here already or do not replay."
+    )
+    return done(said, *(f"Refused {each}." for each in report["refused"]), **report)

@@ -4,7 +4,6 @@ import argparse
 import io
 import os
 import sys
-from importlib import import_module
 from typing import Any
 
 
@@ -104,17 +103,17 @@ def _count(text: str) -> int:
 
 
 def execute(options: argparse.Namespace) -> int:
+    from tvp_engine.jobs.failures import explained
     from tvp_gpu_tools.contract.errors import UserError
-    from tvp_mcp.cli import terminal
+    from tvp_mcp.cli import commands, terminal
 
     try:
-        module = "listing" if getattr(options, "action", None) == "list" else "commands"
-        if (result := import_module(f"tvp_mcp.cli.{module}").run(options)) is None:
-            return 0
+        with explained():
+            if (outcome := commands.run(options)) is None:
+                return 0
+        result: dict[str, Any] = dict(outcome)
     except UserError as error:
         result = error.as_result()
-    except OSError as error:
-        result = UserError("library_error", f"A file could not be read or written ({error}).").as_result()
     terminal.show(result, as_json=getattr(options, "json", False), with_prompt=options.command != "ask")
     return {"done": 0, "needs_reply": 3}.get(result["status"], 1)
 

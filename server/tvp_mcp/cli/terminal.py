@@ -3,8 +3,8 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 
 
@@ -20,7 +20,7 @@ class Progress:
             self._last = message
 
 
-def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> None:
+def show(result: Result, *, as_json: bool, with_prompt: bool = True) -> None:
     if as_json:
         print(json.dumps(result, indent=2))
         return
@@ -51,7 +51,7 @@ def show(result: dict[str, Any], *, as_json: bool, with_prompt: bool = True) -> 
     print("\n".join(lines), file=sys.stderr if result["status"] == "error" else sys.stdout)
 
 
-def _boxes_and_pictures(result: dict[str, Any]) -> list[str]:
+def _boxes_and_pictures(result: Result) -> list[str]:
     boxes = [f"  bbox={json.dumps(each['bbox'], separators=(',', ':'))}" for each in result.get("candidates", [])]
     return boxes + [f"Picture: {path}" for path in result.get("pictures", [])]
 

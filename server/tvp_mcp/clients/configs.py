@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, cast
 
 import tomlkit
 from tomlkit.items import Array, InlineTable
@@ -17,7 +17,16 @@ from tomlkit.items import Array, InlineTable
 from tvp_mcp.clients import jsonc
 
 NAME = "tvp"
-Entry = dict[str, Any]
+
+
+class Entry(TypedDict, total=False):
+    """A server in a client's file. Whatever else the user put in ours is kept."""
+
+    type: str
+    command: str
+    args: list[str]
+    env: dict[str, str]
+    startup_timeout_sec: int
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class Client:
     file: Callable[[], Path]
     table: str = "mcpServers"
     syntax: Literal["json", "jsonc", "toml"] = "json"
-    defaults: Entry = field(default_factory=dict)
+    defaults: Entry = field(default_factory=Entry)
 
     def entry_in(self, text: str) -> Entry:
         """Our entry, or an empty one. Raises ValueError if this client could not read the text."""
@@ -35,7 +44,7 @@ class Client:
             found = _table(found, where).get(key, {})
         entry = _table(found, f"'{NAME}'")
         _table(entry.get("env", {}), "'env'")
-        return entry
+        return cast(Entry, entry)
 
     def with_entry(self, text: str, entry: Entry) -> str:
         """The text with only the values that differ changed."""
@@ -54,7 +63,7 @@ class Client:
         return json.loads(jsonc.plain(_begun(text)))
 
 
-def _table(value: Any, where: str) -> Entry:
+def _table(value: Any, where: str) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError(f"{where} is not a table of names and values")
     return value
@@ -108,7 +117,7 @@ def _claude_desktop() -> Path:
     return next(packaged, _applications() / name) if sys.platform == "win32" else _applications() / name
 
 
-STDIO = {"type": "stdio"}
+STDIO = Entry(type="stdio")
 CLIENTS = {
     "claude-desktop": Client("Claude Desktop", _claude_desktop),
     "claude-code": Client("Claude Code", lambda: _folder("CLAUDE_CONFIG_DIR") / ".claude.json", defaults=STDIO),

@@ -6,9 +6,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
 
-from tvp_engine.settings import Role, Settings
+from tvp_engine.settings import Settings
+from tvp_mcp.clients.configs import Entry
 
 PATHS = (
     *("TVP_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"),
@@ -20,7 +20,7 @@ NOT_FOR_A_CLIENT = re.compile(r"ray|shared|(.*_)?(token|key|secret|password)")
 ADDRESS_WITH_SECRET = re.compile(r"://.*[@?]")
 
 
-def launch(settings: Settings, options: Namespace, earlier_flags: Sequence[str] = ()) -> dict[str, Any]:
+def launch(settings: Settings, options: Namespace, earlier_flags: Sequence[str] = ()) -> Entry:
     """`command`, `args` and `env`. An earlier flag stays unless it is given anew."""
     flags = ArgumentParser(add_help=False, allow_abbrev=False)
     flags.add_argument("--home", nargs="?")
@@ -48,12 +48,8 @@ def withheld(settings: Settings) -> list[str]:
     return [*(f"{provider}_API_KEY" for provider in _providers(settings)), *secret]
 
 
-def models(settings: Settings) -> list[str]:
-    return sorted({settings.model_for(role) for role in get_args(Role)})
-
-
 def _providers(settings: Settings) -> list[str]:
-    return sorted({model.partition(":")[0].upper() for model in models(settings)} & {"ANTHROPIC", "OPENAI"})
+    return sorted({model.partition(":")[0].upper() for model in settings.language_models} & {"ANTHROPIC", "OPENAI"})
 
 
 def _variables(settings: Settings) -> dict[str, str]:

@@ -23,9 +23,8 @@ class LazyEngine:
             if self._engine is None:
                 from tvp_engine.engine import Engine
                 from tvp_engine.learning.learner import learn_in_background
-                from tvp_engine.services import Services
 
-                self._engine = Engine(Services(self._settings))
+                self._engine = Engine.open(self._settings)
                 if not self._settings.frozen:
                     threading.Thread(target=learn_in_background, args=(self._engine, self._closed), daemon=True).start()
             return self._engine
@@ -33,4 +32,4 @@ class LazyEngine:
     def close(self) -> None:
         self._closed.set()
         if self._engine:
-            self._engine.services.close()
+            self._engine.close()

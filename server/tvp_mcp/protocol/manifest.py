@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
-
-from pydantic import BaseModel
+from typing import TypedDict, cast
 
 from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
 from tvp_engine.catalog import Offer
-from tvp_gpu_tools.contract.declare import Tool
+from tvp_gpu_tools.contract.declare import Schema, Tool, schema_of
 
 INSTRUCTIONS = """\
 Measures the real 3D world in a photo: how tall, how far, how big a gap, will it fit, how many.
@@ -39,23 +37,30 @@ READ_ONLY = ("get_result", "find_photos", "find_tools")
 """Any call on a photo may store a pin, and a file that it fetched."""
 
 
-def manifest(learned: Sequence[Offer] = ()) -> list[dict[str, Any]]:
+class Entry(TypedDict):
+    name: str
+    description: str
+    inputSchema: Schema
+    annotations: dict[str, bool]
+
+
+def manifest(learned: Sequence[Offer] = ()) -> list[Entry]:
     return [*_fixed(), *map(_learned, learned)]
 
 
 @cache
-def _fixed() -> list[dict[str, Any]]:
-    tools = [_entry(tool, _schema(PhotoArguments)) for tool in PHOTO_TOOLS.values()]
+def _fixed() -> list[Entry]:
+    tools = [_entry(tool, schema_of(PhotoArguments)) for tool in PHOTO_TOOLS.values()]
     return tools[:1] + [_entry(tool, {"properties": {}}) for tool in ENGINE_TOOLS.values()] + tools[1:]
 
 
 @lru_cache(maxsize=256)
-def _learned(offer: Offer) -> dict[str, Any]:
-    return _entry(offer.tool.declaration, _schema(PhotoArguments)) | {"description": offer.description}
+def _learned(offer: Offer) -> Entry:
+    return _entry(offer.tool.declaration, schema_of(PhotoArguments)) | {"description": offer.description}
 
 
-def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
-    own, common = (_flat(schema, schema.get("$defs", {}), tool.name) for schema in (_schema(tool.parameters), shared))
+def _entry(tool: Tool, shared: Schema) -> Entry:
+    own, common = (_flat(schema, schema.get("$defs", {}), tool.name) for schema in (schema_of(tool.parameters), shared))
     first = {name: value for name, value in common["properties"].items() if name in common.get("required", [])}
     return {
         "name": tool.name,
@@ -73,26 +78,21 @@ def _entry(tool: Tool, shared: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-@cache
-def _schema(model: type[BaseModel]) -> dict[str, Any]:
-    return {key: value for key, value in model.model_json_schema().items() if key != "description"}
-
-
-def _flat(schema: dict[str, Any], definitions: dict[str, Any], tool: str) -> dict[str, Any]:
+def _flat(schema: Schema, definitions: dict[str, Schema], tool: str) -> Schema:
     """Without references, titles or nulls. The server validates against the full declaration."""
-    flat = {key: schema[key] for key in SCALAR_KEYS if schema.get(key) not in (None, [], False)}
+    flat = cast(Schema, {key: value for key in SCALAR_KEYS if (value := schema.get(key)) not in (None, [], False)})
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         if (home := SPELLED_OUT_IN.get(name, tool)) == tool:
             return _flat(definitions[name], definitions, tool) | flat
         if name == "Known":
             return {"type": "object", "description": f"As for {home}."}
-        return {"anyOf": [{"type": "string"}, {"type": "object"}]} | flat
+        return Schema(anyOf=[{"type": "string"}, {"type": "object"}]) | flat
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         parts = [_flat(choice, definitions, tool) for choice in choices if choice.get("type") != "null"]
         options = [option for part in parts for option in part.get("anyOf", [part])]
         options = [option for index, option in enumerate(options) if option not in options[:index]]
-        return (options[0] if len(options) == 1 else {"anyOf": options}) | flat
+        return (options[0] if len(options) == 1 else Schema(anyOf=options)) | flat
     if "items" in schema:
         flat["items"] = _flat(schema["items"], definitions, tool)
     if "properties" in schema:

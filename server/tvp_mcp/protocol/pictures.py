@@ -4,10 +4,10 @@ import base64
 import io
 import re
 from pathlib import Path
-from typing import Any
 
 import mcp_types as types
 
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 
 ADDRESS = "tvp://pictures/"
@@ -16,12 +16,12 @@ MOST_BYTES = 600_000
 QUALITIES = (70, 50, 30, 15, 5)
 
 
-def attachments(result: dict[str, Any]) -> list[types.ImageContent]:
+def attachments(result: Result) -> list[types.ImageContent]:
     jpegs = [path.read_bytes() for path in map(Path, result.get("pictures", [])) if path.exists()]
     return [types.ImageContent(data=base64.b64encode(each).decode(), mime_type="image/jpeg") for each in _fitted(jpegs)]
 
 
-def by_address(result: dict[str, Any]) -> dict[str, Any]:
+def by_address(result: Result) -> Result:
     """The result with its pictures as resources, since this computer's paths mean nothing on another."""
     if "pictures" not in result:
         return result

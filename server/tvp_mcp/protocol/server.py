@@ -1,13 +1,10 @@
 """The MCP server."""
 
 import json
-from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-import anyio
 import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp.server import NotificationOptions, Server, ServerRequestContext
@@ -16,8 +13,8 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 
 from tvp_engine.settings import Settings
+from tvp_engine.values.outcome import Result
 from tvp_mcp.protocol import pictures, resources
-from tvp_mcp.protocol.lazy_engine import LazyEngine
 from tvp_mcp.protocol.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.protocol.reload import Watcher
 from tvp_mcp.protocol.waiting import result_of
@@ -45,14 +42,14 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
         )
 
     async def list_resources(*_: Any) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=await run_sync(lambda: resources.listing(engine().services)))
+        return types.ListResourcesResult(resources=await run_sync(lambda: resources.listing(engine().library)))
 
     async def list_templates(*_: Any) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
 
     async def read_resource(_: Any, request: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         return types.ReadResourceResult(
-            contents=[await run_sync(lambda: resources.read(engine().services, request.uri))]
+            contents=[await run_sync(lambda: resources.read(engine().library, settings.home, request.uri))]
         )
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
@@ -82,7 +79,7 @@ def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[
     return server
 
 
-def _present(result: dict[str, Any], settings: Settings, client: str) -> types.CallToolResult:
+def _present(result: Result, settings: Settings, client: str) -> types.CallToolResult:
     """Some clients read only the text and some only the structured content, so each holds the whole result."""
     images = pictures.attachments(result)
     if settings.shared:
@@ -96,25 +93,11 @@ def _present(result: dict[str, Any], settings: Settings, client: str) -> types.C
     )
 
 
-def serve(settings: Settings, options: Namespace) -> None:
-    over_http = options.command == "ui" or options.http
-    if over_http:
-        settings = shared(settings)
-    with closing(LazyEngine(settings)) as engine:
-        server = create_server(settings, engine)
-        if over_http:
-            from tvp_mcp.web.listen import listen
-
-            listen(settings, engine, server, options)
-        else:
-            anyio.run(_on_stdio, server)
-
-
 def shared(settings: Settings) -> Settings:
     """Callers over HTTP may read only the inbox and the folders that were named."""
     return settings.model_copy(update={"shared": True, "roots": settings.roots or ()})
 
 
-async def _on_stdio(server: Server[Any]) -> None:
+async def on_stdio(server: Server[Any]) -> None:
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())

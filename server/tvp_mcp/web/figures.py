@@ -1,13 +1,12 @@
 """A result's numbers as the page shows them, rounded and converted exactly as in its summary."""
 
-from typing import Any
-
-from tvp_gpu_tools.contract.units import figure
+from tvp_engine.values.outcome import Result
+from tvp_gpu_tools.contract.units import Figure, figure
 
 SIDES = ("height_m", "width_m", "depth_m")
 
 
-def figures(result: dict[str, Any]) -> dict[str, dict[str, str]]:
+def figures(result: Result) -> dict[str, Figure]:
     answer = result.get("answer")
     if isinstance(answer, int | float):
         return {"answer": _parts(answer, result.get("unit"), result.get("interval"))}
@@ -16,7 +15,7 @@ def figures(result: dict[str, Any]) -> dict[str, dict[str, str]]:
     return {}
 
 
-def _parts(value: float, unit: str | None, interval: list[float] | None) -> dict[str, str]:
+def _parts(value: float, unit: str | None, interval: list[float] | None) -> Figure:
     if isinstance(value, int):
-        return {"number": str(value), "converted": "", "ends": "{:.0f} to {:.0f}".format(*interval) if interval else ""}
-    return vars(figure(value, unit, interval))
+        return Figure(str(value), "", "{:.0f} to {:.0f}".format(*interval) if interval else "")
+    return figure(value, unit, interval)

@@ -1,8 +1,9 @@
 """What the page asks for. Starlette runs the plain functions in threads. Whatever needs numpy is imported on use."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from anyio.to_thread import run_sync
 from pydantic import ValidationError
@@ -10,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tvp_engine.settings import Settings
-from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_gpu_tools.contract.arguments import Strict
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_mcp.protocol import pictures
 from tvp_mcp.protocol.waiting import result_of
@@ -28,7 +29,7 @@ WAIT_S = 0.5
 
 class Call(Strict):
     name: str
-    arguments: dict[str, Any]
+    arguments: dict[str, object]
 
 
 class PageApi:
@@ -50,7 +51,8 @@ class PageApi:
         except ValidationError:
             raise UserError("bad_input", "This is no call; send JSON with a tool's name and arguments.") from None
         result = await result_of(self._engine, call.name, call.arguments, WAIT_S)
-        return JSONResponse(pictures.by_address(result) | {"figures": figures(result)})
+        shown = {name: asdict(figure) for name, figure in figures(result).items()}
+        return JSONResponse(pictures.by_address(result) | {"figures": shown})
 
     def picture(self, request: Request) -> Response:
         return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")
@@ -59,7 +61,7 @@ class PageApi:
         engine = await run_sync(self._engine)
         from tvp_mcp.web.uploads import receive
 
-        path = await receive(engine.services, request, request.path_params["name"])
+        path = await receive(engine, request, request.path_params["name"])
         return JSONResponse({"status": "done", "image": str(path), "name": path.name}, 201)
 
     def photos(self, _: Request) -> Response:
@@ -71,9 +73,9 @@ class PageApi:
 
     def photo(self, request: Request) -> Response:
         """The page works in the pixels of the working copy, as a pinned reference does."""
-        services, path = self._engine().services, self._in_inbox(request)
-        photo = services.scenes.photo(str(path))
-        reference = services.photos.with_pinned(photo.digest, Known()).reference
+        library, path = self._engine().library, self._in_inbox(request)
+        photo = library.photo(path)
+        reference = library.pinned(photo).reference
         return JSONResponse(
             {"image": str(path), "size": photo.size, "reference": reference.model_dump() if reference else None}
         )
@@ -82,18 +84,15 @@ class PageApi:
         """The working copy: any browser can show it, and it has no metadata."""
         from tvp_gpu_tools.photos.photo import jpeg
 
-        pixels = self._engine().services.scenes.photo(str(self._in_inbox(request))).pixels
+        pixels = self._engine().library.photo(self._in_inbox(request)).pixels
         step = max(1, min(pixels.shape[:2]) // THUMBNAIL_PX) if "small" in request.query_params else 1
         return Response(jpeg(pixels[::step, ::step]), media_type="image/jpeg")
 
     def tools(self, _: Request) -> Response:
-        from tvp_engine.learning.records import tool_record
-
-        services = self._engine().services
-        return JSONResponse([tool_record(services, name) for name in reversed(services.tools.names())])
+        return JSONResponse(self._engine().library.tools()[::-1])
 
     def evidence(self, request: Request) -> Response:
-        examples = self._engine().services.examples.calling(request.path_params["name"])[-SHOWN_EXAMPLES:]
+        examples = self._engine().library.examples_calling(request.path_params["name"])[-SHOWN_EXAMPLES:]
         shown = {"id", "question", "program", "rating", "answer", "expected"}
         return JSONResponse([example.model_dump(mode="json", include=shown) for example in examples])
 

@@ -2,50 +2,48 @@
 
 import hashlib
 import re
-import uuid
 from pathlib import Path, PureWindowsPath
 
 import anyio
 from anyio.to_thread import run_sync
 from starlette.requests import Request
 
-from tvp_engine.services import Services
+from tvp_engine.engine import Engine
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.files import partial_beside
+from tvp_gpu_tools.ledger import Ledger
 from tvp_gpu_tools.photos.photo import MOST_BYTES, SUFFIXES, too_big
 
 
-async def receive(services: Services, request: Request, name: str) -> Path:
+async def receive(engine: Engine, request: Request, name: str) -> Path:
     """The same photo under the same name lands on the same file, and another never does."""
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
         raise too_big("The photo")
-    inbox, content, size = services.settings.inbox, hashlib.sha256(), 0
-    ledger = services.store.ledger
+    inbox, content, size = engine.settings.inbox, hashlib.sha256(), 0
+    ledger = Ledger(engine.settings.home)
     inbox.mkdir(mode=0o700, exist_ok=True)
-    partial = inbox / f"{uuid.uuid4().hex}.partial"
     try:
-        partial.touch(mode=0o600, exist_ok=False)
-        async with await anyio.open_file(partial, "wb") as file:
-            async for chunk in request.stream():
-                if (size := size + len(chunk)) > MOST_BYTES:
-                    raise too_big("The photo")
-                content.update(chunk)
-                await file.write(chunk)
-        path = inbox / _safe_name(name, content.hexdigest()[:12])
-        is_new = not path.exists()
-        if is_new:
-            ledger.enter(path, content.hexdigest())
-            partial.replace(path)
+        with partial_beside(inbox / "upload", 0o600) as partial:
+            async with await anyio.open_file(partial, "wb") as file:
+                async for chunk in request.stream():
+                    if (size := size + len(chunk)) > MOST_BYTES:
+                        raise too_big("The photo")
+                    content.update(chunk)
+                    await file.write(chunk)
+            path = inbox / _safe_name(name, content.hexdigest()[:12])
+            is_new = not path.exists()
+            if is_new:
+                ledger.enter(path, content.hexdigest())
+                partial.replace(path)
         ledger.touch(path)
     except OSError as error:
         raise UserError("library_error", f"The photo cannot be saved ({error.strerror}); check the disk.") from None
-    finally:
-        partial.unlink(missing_ok=True)
     try:
-        await run_sync(services.scenes.photo, str(path))
-    except UserError as error:
+        await run_sync(engine.library.photo, path, name[:80] or "The file")
+    except UserError:
         if is_new:
             ledger.remove(path)
-        raise UserError(error.code, error.message.replace(str(path), name[:80] or "The file")) from None
+        raise
     return path
 
 

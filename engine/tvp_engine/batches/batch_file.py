@@ -1,15 +1,35 @@
 """A batch's JSON Lines file. Every row names its call, so the file itself says whose it is."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
-from tvp_gpu_tools.contract.errors import UserError
-from tvp_mcp.clients import user_files
+from tvp_engine.values.outcome import Result
+from tvp_gpu_tools.contract.errors import Code, UserError
+from tvp_gpu_tools.files import replace_users_file
 
-Row = dict[str, Any]
 NOT_THE_PHOTOS_FAULT = ("cancelled", "expired", "internal", "library_error", "provider_error", "worker_error")
+
+
+class BatchCall(TypedDict):
+    tool: str
+    arguments: dict[str, object]
+    folder: str
+    models: list[str]
+
+
+class Row(TypedDict, total=False):
+    """The parts that are read back. The rest of the tool's result stands beside them."""
+
+    call: BatchCall
+    image: str
+    version: list[int]
+    checksum: str | None
+    status: str
+    code: Code
+    summary: str
+    job_id: str
 
 
 @dataclass(frozen=True)
@@ -21,7 +41,7 @@ class Version:
     checksum: str | None
 
     def is_in(self, row: Row) -> bool:
-        return bool(row["checksum"] == self.checksum if "checksum" in row else row.get("version") == self.version)
+        return row["checksum"] == self.checksum if "checksum" in row else row.get("version") == self.version
 
 
 def is_final(row: Row) -> bool:
@@ -30,7 +50,7 @@ def is_final(row: Row) -> bool:
 
 
 class BatchFile:
-    def __init__(self, path: Path, call: dict[str, Any]) -> None:
+    def __init__(self, path: Path, call: BatchCall) -> None:
         self._path, self._call = path, call
         self.rows: dict[str, Row] = {}
         content = path.read_bytes() if path.exists() else b""
@@ -46,28 +66,27 @@ class BatchFile:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()
 
-    def drop(self, images: list[str]) -> None:
-        if [self.rows.pop(image) for image in images if image in self.rows]:
+    def add(self, image: str, version: Version, result: Result) -> None:
+        if self.rows.pop(image, None):
             self._rewrite()
-
-    def add(self, image: str, result: Row) -> None:
-        self.rows[image] = {"call": self._call, "image": image, **result}
+        self.rows[image] = cast(Row, {"call": self._call, "image": image, **asdict(version), **result})
         with self._path.open("ab") as file:
             file.write(_line(self.rows[image]))
 
     def _rewrite(self) -> None:
-        user_files.replace(self._path, b"".join(map(_line, self.rows.values())))
+        replace_users_file(self._path, b"".join(map(_line, self.rows.values())))
 
     def _own(self, row: Any) -> Row:
         if not (isinstance(row, dict) and row.keys() >= {"image", "status"} and isinstance(row.get("call"), dict)):
             raise UserError("bad_input", f"{self._path} holds something other than a batch's rows; name another --out.")
+        own = cast(Row, row)
         # An unfinished row may be finished by another model.
-        compared = [name for name in self._call if name != "models" or is_final(row)]
-        if differing := [name for name in compared if row["call"].get(name) != self._call[name]]:
+        compared = [name for name in self._call if name != "models" or is_final(own)]
+        if differing := [name for name in compared if row["call"].get(name) != self._call.get(name)]:
             raise UserError(
                 "bad_input", f"{self._path} is from a call that differs in its {differing[0]}; name another --out."
             )
-        return row
+        return own
 
 
 def _parsed(line: bytes) -> Any:

@@ -1,0 +1,83 @@
+"""All that the command line, the MCP resources and the page may see of the library, or do to it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tvp_engine.intake.folders import Folders
+from tvp_engine.learning import feedback, forgetting, import_export
+from tvp_engine.learning.records import example_record, tool_record
+from tvp_engine.services import EVOLVE, Services
+from tvp_engine.store.examples import Example
+from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.photos.photo import Photo
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    examples: int
+    copies_left: list[Path]
+    """Those that the user saved, and so has to remove."""
+
+
+class Library:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def listed(self) -> list[str]:
+        """The names of the tools on offer, the most useful first."""
+        return [tool.name for tool in self._services.tools.listed()]
+
+    def tools(self) -> list[dict[str, Any]]:
+        """Whatever their status, the oldest first."""
+        return [self.tool(name) for name in self._services.tools.names()]
+
+    def tool(self, name: str) -> dict[str, Any]:
+        return tool_record(self._services, name)
+
+    def example(self, example_id: int) -> dict[str, Any]:
+        return example_record(self._services, example_id)
+
+    def example_count(self) -> int:
+        return self._services.examples.count()
+
+    def newest_examples(self, count: int) -> list[Example]:
+        return self._services.examples.where("1 ORDER BY id DESC LIMIT ?", count)
+
+    def examples_calling(self, name: str) -> list[Example]:
+        return self._services.examples.calling(name)
+
+    def verdicts(self) -> list[dict[str, Any]]:
+        return self._services.verdicts.all()
+
+    def learning_calls_today(self) -> int:
+        return self._services.calls.today(EVOLVE)
+
+    def retire(self, name: str) -> None:
+        feedback.retire(self._services, name)
+
+    def roll_back(self, name: str) -> list[str]:
+        return feedback.withdraw(self._services, name, "rolled back by the user")
+
+    def restore(self, name: str) -> list[str]:
+        return feedback.restore(self._services, name)
+
+    def forget(self, photo: str | int) -> Forgotten:
+        """By its file, or by the number of one of its examples."""
+        if isinstance(photo, int):
+            digest = self.example(photo)["photo"]["digest"]
+        else:
+            digest = self.photo(Folders(self._services.settings).file(photo, "a photo")).digest
+        return Forgotten(forgetting.forget(self._services, digest), forgetting.copies_left(self._services, digest))
+
+    def export(self, path: Path, *, with_photos: bool) -> import_export.Bundle:
+        return import_export.export(self._services, path, with_photos=with_photos)
+
+    def import_(self, path: Path) -> dict[str, Any]:
+        return import_export.import_(self._services, path)
+
+    def photo(self, path: Path, name: str = "") -> Photo:
+        return self._services.scenes.photo(str(path), name)
+
+    def pinned(self, photo: Photo) -> Known:
+        return self._services.photos.with_pinned(photo.digest, Known())
