@@ -8,7 +8,6 @@ import statistics
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -17,12 +16,11 @@ import numpy as np
 from rendered import Eyes, living_room
 from teaching import PROGRAM, SOURCE
 from tvp_engine.engine import Engine
-from tvp_engine.learning.evolve import next_step
 from tvp_engine.questions.wording import SHAPING
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_engine.store.examples import Example
 from tvp_engine.values.definition import define
+from tvp_engine.values.example import Example
 
 QUESTION = "Is the cabinet really twice as tall as the desk?"
 
@@ -73,9 +71,9 @@ def main(folder):
                 services.tools.find(QUESTION, 12),
             )
         )
-        abstracting = seconds(lambda: next_step(services))
+        abstracting = seconds(services.evolution.next_step)
         merging = Services(services.settings.model_copy(update={"min_cluster": 10**6}), eyes)
-        pairing = seconds(partial(next_step, merging))
+        pairing = seconds(merging.evolution.next_step)
         print(
             f"{examples} examples, {tools} tools: retrieval {retrieval * 1000:.0f} ms, "
             f"finding a cluster {abstracting * 1000:.0f} ms, a pair {pairing * 1000:.0f} ms, "

@@ -27,7 +27,6 @@ from rendered import Eyes, living_room
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, play, proposal, question, solve
 from test_evolve import MERGED, MERGED_REWRITES
 from tvp_engine.engine import Engine
-from tvp_engine.learning.verify import replay
 from tvp_engine.services import Services
 from tvp_engine.settings import Settings
 from tvp_engine.values.definition import define
@@ -48,7 +47,7 @@ def lesson(home, image, tell):
     tell("migrating")
     with closing(open_services(home)) as services:
         engine = Engine(services)
-        services.scenes = STUDIO
+        services.scenes = services.replayer.scenes = STUDIO
         for side in SIDES:
             for a, b in PAIRS:
                 if not services.examples.about(ROOM.photo.digest, question(a, b, side)):
@@ -98,7 +97,7 @@ def faults(home, acknowledged, finished):
             if db.execute("PRAGMA foreign_key_check").fetchall():
                 yield f"{path.name} has a dangling row"
     with closing(open_services(home)) as services:
-        services.scenes = STUDIO
+        services.scenes = services.replayer.scenes = STUDIO
         yield from (f"example {each} is lost" for each in acknowledged if not services.examples.get(each))
         tools = services.tools.usable()
         merged = "side_ratio" in tools
@@ -111,7 +110,7 @@ def faults(home, acknowledged, finished):
         for example in services.examples.where("1"):
             if not services.photos.load(example.photo):
                 yield f"example {example.id} has no photo"
-            replay(services, example, tools)
+            services.replayer.replay(example, tools)
         if finished and not merged:
             yield "the lesson could not be finished"
 

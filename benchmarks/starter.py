@@ -37,7 +37,7 @@ def extend(folder, count, *options):
 
 def ship(folder):
     with closing(Services(load_settings(home=folder, starter=False))) as services:
-        services.reviews.update_forms()
+        services.examples.update_forms()
     STARTER.unlink(missing_ok=True)
     with closing(sqlite3.connect(folder / "library.db")) as learned:
         learned.execute("VACUUM INTO ?", [str(STARTER)])

@@ -169,7 +169,7 @@ def test_merged_tools_are_unlisted_but_callable_and_a_rollback_brings_them_back(
     assert call(engine, image)["answer"] == call(engine, image, "side_ratio")["answer"]
     assert sorted(engine.services.tools.get("side_ratio")["lineage"]["parents"]) == ["height_ratio", "width_ratio"]
 
-    feedback.withdraw(engine.services, "side_ratio", "a test")
+    feedback.withdraw(engine.services.library, "side_ratio", "a test")
     assert (listed(engine), programs(engine)) == (["height_ratio", "width_ratio"], before)
     assert call(engine, image, "side_ratio")["code"] == "withdrawn"
 

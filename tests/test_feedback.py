@@ -83,7 +83,7 @@ def test_a_tool_stays_when_that_program_would_have_been_wrong_too(engine, spoilt
 
 def test_withdrawing_deletes_no_example_and_restoring_undoes_it(engine, image, spoilt, monkeypatch):
     services = engine.services
-    feedback.withdraw(services, "height_ratio", "a test")
+    feedback.withdraw(services.library, "height_ratio", "a test")
     assert (ids(engine), len(services.examples.runnable())) == ([1, 2, 3, 4, 5], 4)
     assert (
         "height_ratio"
@@ -95,5 +95,5 @@ def test_withdrawing_deletes_no_example_and_restoring_undoes_it(engine, image, s
         execute(parser().parse_args(["library", "restore", "height_ratio", "--home", str(services.settings.home)])) == 0
     )
     assert (listed(engine), programs(engine), len(services.examples.runnable())) == (["height_ratio"], {REWRITE}, 5)
-    feedback.withdraw(services, "height_ratio", "a test")
+    feedback.withdraw(services.library, "height_ratio", "a test")
     assert services.examples.get(1).program == PROGRAM

@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 
 import teaching
-from tvp_engine.learning.learner import step_job
 
 
 def loc(engine, image, **more):
@@ -160,7 +159,7 @@ def test_find_photos_lists_the_newest_and_shows_only_the_inbox(make_engine, imag
 def test_a_shared_server_never_hands_out_or_answers_a_learning_request(make_engine, image):
     owner, shared = make_engine(), make_engine(shared=True)
     teaching.teach(shared, image)
-    job_id = step_job(shared.services)
+    job_id = shared.services.learning_job()
     assert "prompt" not in shared.wait(job_id, 30)
     (request,) = owner.requests()
     answer = {"request_id": request["request_id"], "text": json.dumps(teaching.proposal())}

@@ -14,9 +14,8 @@ from mcp import Client, StdioServerParameters
 from rendered import Eyes
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, learn, proposal, question, teach
 from tvp_engine.batches import question_batch
-from tvp_engine.engine import Engine
-from tvp_engine.learning import forgetting, import_export
-from tvp_engine.learning.learner import learn_in_background
+from tvp_engine.engine import Engine, learn_in_background
+from tvp_engine.learning import import_export
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_engine.values.definition import define
@@ -143,14 +142,23 @@ def other(room, tmp_path):
 def test_an_export_imports_whole_and_holds_photos_only_if_asked(engine, image, other, tmp_path, with_photos):
     learn(engine, image)
     assert (
-        len(import_export.export(engine.services, tmp_path / "a.json", with_photos=with_photos).photos) == with_photos
+        len(
+            import_export.export(
+                engine.services.library, engine.services.photos, tmp_path / "a.json", with_photos=with_photos
+            ).photos
+        )
+        == with_photos
     )
-    assert import_export.import_(other, tmp_path / "a.json") == {
+    assert import_export.import_(other.library, other.replayer, tmp_path / "a.json") == {
         "tools": ["height_ratio"],
         "examples": 4,
         "refused": [],
     }
-    assert import_export.import_(other, tmp_path / "a.json") == {"tools": [], "examples": 0, "refused": []}
+    assert import_export.import_(other.library, other.replayer, tmp_path / "a.json") == {
+        "tools": [],
+        "examples": 0,
+        "refused": [],
+    }
     assert bool(other.photos.load(other.examples.get(1).photo)) == with_photos
     assert Engine(other).call("height_ratio", {"image": image, "a": "desk", "b": "cabinet"})["status"] == "done"
 
@@ -164,15 +172,17 @@ def test_an_export_imports_whole_and_holds_photos_only_if_asked(engine, image, o
 )
 def test_an_imported_tool_is_checked_and_replayed(engine, image, other, tmp_path, old, new, reason):
     learn(engine, image)
-    import_export.export(engine.services, path := tmp_path / "a.json", with_photos=False)
+    import_export.export(
+        engine.services.library, engine.services.photos, path := tmp_path / "a.json", with_photos=False
+    )
     path.write_text(path.read_text().replace(old, new))
-    report = import_export.import_(other, path)
+    report = import_export.import_(other.library, other.replayer, path)
     assert (report["tools"], report["examples"], reason in report["refused"][0]) == ([], 0, True)
 
 
 def test_forget_leaves_no_photo_picture_example_or_call(engine, image, room):
     learn(engine, image)
-    assert forgetting.forget(engine.services, room.photo.digest) == 4
+    assert engine.services.forget(room.photo.digest) == 4
     assert engine.services.store.rows("SELECT id FROM calls UNION SELECT id FROM jobs") == []
     assert [
         path for folder in ("photos", "pictures") for path in Path(engine.services.settings.home, folder).iterdir()

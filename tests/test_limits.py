@@ -166,7 +166,8 @@ def test_what_is_past_a_limit_is_refused_and_not_stored(engine, image, tmp_path,
 )
 def test_an_imported_tool_that_tries_for_too_much_is_refused(exported, make_engine, tmp_path, line):
     (path := tmp_path / "a.json").write_text(exported.replace("    return measure", f"    {line}\\n    return measure"))
-    report = import_export.import_(make_engine(program_seconds=0.3).services, path)
+    services = make_engine(program_seconds=0.3).services
+    report = import_export.import_(services.library, services.replayer, path)
     assert (report["tools"], "do not replay" in report["refused"][0]) == ([], True)
 
 
@@ -176,7 +177,11 @@ def test_an_import_leaves_the_library_open_to_others_while_it_replays(exported, 
     other.library.rows("PRAGMA busy_timeout = 0")
     replay = importer.runner.replay
     monkeypatch.setattr(importer.runner, "replay", lambda *given: other.verdicts.mark_done("x", 1) or replay(*given))
-    assert import_export.import_(importer, path) == {"tools": ["height_ratio"], "examples": 4, "refused": []}
+    assert import_export.import_(importer.library, importer.replayer, path) == {
+        "tools": ["height_ratio"],
+        "examples": 4,
+        "refused": [],
+    }
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +189,6 @@ def exported(room, image, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exported")
     services = Services(Settings(home=folder, starter=False, interval_draws=20), Eyes(room))
     learn(Engine(services), image)
-    import_export.export(services, folder / "a.json", with_photos=False)
+    import_export.export(services.library, services.photos, folder / "a.json", with_photos=False)
     services.close()
     return Path(folder, "a.json").read_text()

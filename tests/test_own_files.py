@@ -15,7 +15,7 @@ import teaching
 from test_intake import data_url, loc
 from tvp_engine.evaluation.evaluate import Evaluation
 from tvp_engine.evaluation.runs import Plan
-from tvp_engine.learning.forgetting import copies_left, forget
+from tvp_engine.learning.forgetting import copies_left
 from tvp_engine.learning.records import example_record
 from tvp_engine.settings import load_settings
 from tvp_engine.store import sweeper
@@ -72,9 +72,9 @@ def test_sweeping_and_forgetting_take_our_files_and_leave_the_users(
     assert {path.parent.name for path in files_in(home) - set(theirs)} == {"photos", "pictures", "received"}
     a_week_passes(engine.services)
     assert files_in(home) - set(theirs) == {home / "photos" / f"{room.photo.digest}.png"}
-    forget(engine.services, room.photo.digest)
+    engine.services.forget(room.photo.digest)
     assert (files_in(home) - set(theirs), state(theirs)) == (set(), before)
-    assert len(copies_left(engine.services, room.photo.digest)) == len(NAMES)
+    assert len(copies_left(engine.services.settings.inbox, room.photo.digest)) == len(NAMES)
 
 
 @pytest.mark.parametrize("by_forgetting", [True, False])
@@ -91,7 +91,7 @@ def test_files_from_before_the_ledger_are_told_from_the_users(
     before = state(theirs := plant(home, image))
     services = make_engine().services
     if by_forgetting:
-        forget(services, room.photo.digest)
+        services.forget(room.photo.digest)
     else:
         a_week_passes(services)
     assert (files_in(home) - set(theirs), state(theirs)) == (set() if by_forgetting else {upload}, before)
@@ -134,7 +134,7 @@ def test_a_depth_file_from_a_url_lasts_as_long_as_its_pin(engine, room, image, a
     a_week_passes(engine.services)
     assert engine.call("measure", {"image": image, "label": "desk"})["answer"]["height_m"] == pytest.approx(0.75, 0.05)
     a_week_passes(engine.services)
-    forget(engine.services, room.photo.digest)
+    engine.services.forget(room.photo.digest)
     assert list(received.iterdir()) == []
 
 
@@ -151,7 +151,7 @@ def test_an_example_keeps_its_depth_file_and_shows_no_path(engine, image, tmp_pa
     example_id = teaching.play(engine, asked, json.loads(draft()), json.loads(review()))["example_id"]
     a_week_passes(engine.services)
     assert Path(engine.services.examples.get(example_id).known["depth_file"]).exists()
-    record = example_record(engine.services, example_id)
+    record = example_record(engine.services.library, example_id)
     assert record["used_depth_file"]
     assert tmp_path.parent.name not in json.dumps(record)
 
@@ -163,7 +163,7 @@ def test_forget_leaves_no_embedding_of_a_question_whose_job_is_gone(engine, room
     services.examples.similar("Is Aunt Ida's desk wide?", 1, 0, masked=False)
     a_week_passes(services)
     assert len(services.store.rows("SELECT text FROM embeddings WHERE text LIKE '%ida%'")) == 2
-    forget(services, room.photo.digest)
+    services.forget(room.photo.digest)
     assert services.store.rows("SELECT text FROM embeddings") == []
 
 

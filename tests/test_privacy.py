@@ -17,7 +17,7 @@ import teaching
 from fake_api import KEY
 from rendered import Eyes, random_room
 from test_intake import data_url, loc
-from tvp_engine.learning import forgetting, import_export
+from tvp_engine.learning import import_export
 from tvp_engine.store import sweeper
 from tvp_engine.values.definition import define
 
@@ -39,7 +39,7 @@ def test_no_metadata_reaches_a_provider_the_data_folder_or_an_export(
     assert path.read_bytes().count(b"TELLTALE") == 3
     engine, api.script = make_engine(model=provider), [draft(), review()]
     assert engine.call("solve_spatial", {"image": str(path), "question": QUESTION})["example_id"]
-    import_export.export(engine.services, tmp_path / "a.json", with_photos=True)
+    import_export.export(engine.services.library, engine.services.photos, tmp_path / "a.json", with_photos=True)
     sent = json.dumps(api.requests) + (tmp_path / "a.json").read_text()
     pictures = [base64.b64decode(each) for each in re.findall(r"(?:/9j/|iVBOR)[\w+/=]{999,}", sent)]
     stored = everything_in(engine.services.settings.home)
@@ -101,7 +101,7 @@ def test_forget_leaves_nothing_of_a_photo_and_spares_the_others(make_engine, roo
     assert private in shown["prompt"]
     finished = teaching.play(server, finished, {"answer_type": "number", "estimate": 1})
 
-    assert forgetting.forget(shell.services, digest) == 5
+    assert shell.services.forget(digest) == 5
     left = everything_in(home)
     assert [word for word in (digest, "Tante Idas", "tante idas", "ratio of the height") if word.encode() in left] == []
     assert [path.name for path in (*(home / "inbox").iterdir(), *(home / "received").iterdir())] == ["other.png"]
@@ -125,7 +125,7 @@ def test_forget_outlasts_a_job_that_is_working_on_the_photo(make_engine, room, i
     server.begin("measure", {"image": image, "label": "desk", "known": {"focal_px": 520, "pin": True}})
     reached.wait(30)
     threading.Timer(0.3, go_on.set).start()
-    forgetting.forget(make_engine().services, room.photo.digest)
+    make_engine().services.forget(room.photo.digest)
     assert go_on.is_set()
     assert list((server.services.settings.home / "pictures").iterdir()) == []
     assert server.services.store.rows("SELECT id FROM jobs UNION SELECT photo FROM pins") == []

@@ -8,7 +8,6 @@ import pytest
 from rendered import Eyes, Room, box
 from teaching import play
 from tvp_engine.learning import import_export
-from tvp_engine.learning.forgetting import forget
 from tvp_engine.questions.form import form_of, understand
 from tvp_engine.questions.kinds import kinds
 from tvp_gpu_tools.scene.typical import UNKNOWN, typical
@@ -175,7 +174,7 @@ def test_a_rival_program_silences_its_form_until_its_photo_is_forgotten(starter,
     assert outcome(starter, other) == "disputed"
     teach(starter, other, "sofa", "dresser", "ottoman", question="What is the height of the {}?")
     assert outcome(starter, other) == "disputed"
-    forget(starter.services, room.photo.digest)
+    starter.services.forget(room.photo.digest)
     assert outcome(starter, other) == about(0.85)
 
 
@@ -208,12 +207,16 @@ def test_a_value_that_is_not_measured_is_never_recalled(engine, image, other, pr
 @pytest.mark.parametrize("rating", [9, 99])
 def test_an_imported_file_confirms_nothing(engine, room, image, other, tmp_path, rating):
     teach(engine, image, *THREE)
-    import_export.export(engine.services, path := tmp_path / "shared.json", with_photos=True)
+    import_export.export(
+        engine.services.library, engine.services.photos, path := tmp_path / "shared.json", with_photos=True
+    )
     bundle = json.loads(path.read_text("utf-8"))
     path.write_text(json.dumps(bundle | {"examples": [each | {"rating": rating} for each in bundle["examples"]]}))
-    assert import_export.import_(engine.services, path)["examples"] == 0
-    forget(engine.services, room.photo.digest)
-    assert import_export.import_(engine.services, path)["examples"] == (3 if rating <= 10 else 0)
+    assert import_export.import_(engine.services.library, engine.services.replayer, path)["examples"] == 0
+    engine.services.forget(room.photo.digest)
+    assert import_export.import_(engine.services.library, engine.services.replayer, path)["examples"] == (
+        3 if rating <= 10 else 0
+    )
     assert [outcome(engine, other), outcome(engine, image, "How tall is the desk?")] == ["not_confirmed"] * 2
     teach(engine, image, *THREE)
     assert outcome(engine, other) == about(0.85)

@@ -15,7 +15,6 @@ import pytest
 from rendered import Eyes
 from teaching import PROGRAM, play
 from tvp_engine.learning import feedback, import_export
-from tvp_engine.learning.verify import replay
 from tvp_engine.questions.form import form_of
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
@@ -47,7 +46,9 @@ def test_its_library_opens_whole(released):
     assert len(examples) == services.examples.count() == 8
     for example in examples:
         assert services.photos.load(example.photo).digest == example.photo.digest
-        assert replay(services, example, services.tools.usable()).answer == pytest.approx(example.answer, rel=0.15)
+        assert services.replayer.replay(example, services.tools.usable()).answer == pytest.approx(
+            example.answer, rel=0.15
+        )
     assert [each["outcome"] for each in services.verdicts.all()] == ["learned", "learned", "merged"]
     assert services.library.rows("SELECT correct FROM ratings") == [{"correct": 1}]
     for store in (services.library, services.store):
@@ -58,7 +59,7 @@ def test_its_library_opens_whole(released):
 def test_its_rewrites_can_be_undone(released):
     services = released[0].services
     for name in ("side_ratio", "height_ratio"):
-        feedback.withdraw(services, name, "a test")
+        feedback.withdraw(services.library, name, "a test")
     assert services.examples.get(1).program == PROGRAM
 
 
@@ -72,7 +73,9 @@ def test_its_pin_holds_and_its_jobs_carry_on(released):
 
 
 def test_its_export_imports_whole(engine, image):
-    report = import_export.import_(engine.services, RELEASED.parent / "0.2.0" / "export.json")
+    report = import_export.import_(
+        engine.services.library, engine.services.replayer, RELEASED.parent / "0.2.0" / "export.json"
+    )
     assert report == {"tools": ["height_ratio", "width_ratio", "side_ratio"], "examples": 8, "refused": []}
     assert engine.call("side_ratio", {"image": image, "a": "cabinet", "b": "desk"})["answer"] == pytest.approx(
         1.47, 0.1

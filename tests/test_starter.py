@@ -8,7 +8,6 @@ from sqlite_utils import Database
 from tvp_engine.catalog import offers
 from tvp_engine.engine import Engine
 from tvp_engine.learning import import_export
-from tvp_engine.learning.verify import replay
 from tvp_engine.questions.form import form_of
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
@@ -51,7 +50,7 @@ def test_its_examples_replay_and_their_forms_are_current(starter):
     services = starter.services
     examples = services.examples.where("1")
     assert len(examples) > 50
-    assert all(same(replay(services, each, services.tools.usable()).answer, each.answer) for each in examples)
+    assert all(same(services.replayer.replay(each, services.tools.usable()).answer, each.answer) for each in examples)
     forms = {row["id"]: row["form"] for row in services.library.rows("SELECT id, form FROM examples")}
     assert forms == {each.id: form_of(each.question) for each in examples}
 
@@ -62,12 +61,14 @@ def ask_fast(engine, image):
 
 
 def test_its_export_counts_as_reviewed_unless_it_was_changed(starter, image, tmp_path):
-    import_export.export(starter.services, path := tmp_path / "starter.json", with_photos=False)
+    import_export.export(
+        starter.services.library, starter.services.photos, path := tmp_path / "starter.json", with_photos=False
+    )
     (changed := tmp_path / "changed.json").write_text(path.read_text("utf-8").replace('"unit":"m"', '"unit":"cm"'))
     with closing(Services(load_settings(home=tmp_path / "own"), starter.services.perception)) as own:
-        import_export.import_(own, changed)
+        import_export.import_(own.library, own.replayer, changed)
         assert ask_fast(Engine(own), image) == "not_confirmed"
-        import_export.import_(own, path)
+        import_export.import_(own.library, own.replayer, path)
         assert ask_fast(Engine(own), image) == pytest.approx(0.75, rel=0.1)
 
 

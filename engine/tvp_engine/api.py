@@ -1,51 +1,51 @@
-"""The engine's own tools. Listing them must be quick, so the code behind them is imported when one is called."""
+"""The engine's own tools. Listing them must be quick, so they only declare themselves and forward the call."""
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from tvp_gpu_tools.contract.arguments import Known, Strict
+from tvp_engine.values.inputs import Program, Question
+from tvp_engine.values.objects import Objects
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.declare import Tool
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
-    from tvp_engine.jobs.subject import Subject
-    from tvp_engine.values.outcome import Result
+    from tvp_engine.store.jobs import JobRow
     from tvp_engine.values.results import Done
 
-LONGEST_QUESTION = 4000
-LONGEST_PROGRAM = 50_000
-Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUESTION)]
-Program = Annotated[str, StringConstraints(min_length=1, max_length=LONGEST_PROGRAM)]
 # Models often send the JSON that they were asked for as an object, not as a string.
 ReplyText = Annotated[
     str,
     StringConstraints(min_length=1, max_length=300_000),
     BeforeValidator(lambda text: text if isinstance(text, str) else json.dumps(text)),
 ]
-OWNERS_WORK = {
-    "status": "done",
-    "answer": "nothing",
-    "summary": "On a shared server, learning is left to its owner, so there is nothing to do.",
-}
 
 
-class PhotoArguments(Strict):
-    """What every tool that works on a photo takes."""
+class PhotoCalls(Protocol):
+    """What the tools that work on a photo forward to."""
 
-    image: str = Field(min_length=1, description="The photo's path or URL.")
-    image_size: list[Annotated[int, Field(gt=0)]] | None = Field(
-        None, min_length=2, max_length=2, description="[width, height] that your pixels refer to, if not the photo's."
-    )
-    known: Known | None = None
+    def solve(self, question: str, *, fast: bool) -> "Done": ...
+    def run(self, program: str, objects: Objects) -> "Done": ...
+
+
+class EngineCalls(Protocol):
+    """What the other tools forward to. A string is the id of a job to wait for."""
+
+    def begin(self, name: str, arguments: dict[str, Any]) -> str | Result: ...
+    def reply(self, request_id: str, text: str, seen: str | None) -> str: ...
+    def visible_job(self, job_id: str) -> "JobRow": ...
+    def evolve(self) -> str | Result: ...
+    def newest_photos(self, name: str) -> Result: ...
+    def find_tools(self, query: str) -> Result: ...
+    def rate(self, job_id: str, *, correct: bool, correction: str | None) -> Result: ...
 
 
 def solve_spatial(
-    subject: "Subject",
+    photo: PhotoCalls,
     question: Annotated[Question, Field(description="In the person's words, with any sizes they gave.")],
     effort: Annotated[
         Literal["normal", "fast"], Field(description="'fast': only a stored program, unreviewed.")
@@ -53,28 +53,24 @@ def solve_spatial(
 ) -> "Done":
     """Start here. Answers a question about sizes, distances, positions, counts or fit in a photo, by writing and
     running a program over the measuring tools. Gives the answer, a 90% range, the program and an annotated picture."""
-    from tvp_engine.solving.solve import solve
-
-    return solve(subject, question, fast=effort == "fast")
+    return photo.solve(question, fast=effort == "fast")
 
 
 def run_program(
-    subject: "Subject",
+    photo: PhotoCalls,
     program: Program,
     objects: Annotated[
-        dict[str, Any] | None, Field(description="Names to measure's or point_3d's arguments; the program's `objects`.")
+        Objects | None, Field(description="Names to measure's or point_3d's arguments; the program's `objects`.")
     ] = None,
 ) -> "Done":
     """Run your own Python in a sandbox. It gets `image`, calls tools as functions, such as
     measure(image, 'sofa')['height_m'], and leaves its answer in `final_result`. Gives the answer with a 90% range, the
     trace and a picture. No numpy, files or network."""
-    from tvp_engine.solving.direct_calls import call_program
-
-    return call_program(subject, program, objects or {})
+    return photo.run(program, objects or {})
 
 
 def reply(
-    engine: "Engine",
+    engine: EngineCalls,
     request_id: str,
     text: ReplyText,
     seen: Annotated[
@@ -86,46 +82,34 @@ def reply(
     return engine.reply(request_id, text, seen)
 
 
-def get_result(engine: "Engine", job_id: str) -> str:
+def get_result(engine: EngineCalls, job_id: str) -> str:
     """Wait for a job whose status was `running`, or fetch a job's result again."""
     return engine.visible_job(job_id).id
 
 
-def evolve_library(engine: "Engine") -> "str | Result":
+def evolve_library(engine: EngineCalls) -> str | Result:
     """Turn programs that worked into new tools. Call it when a result has `to_learn` and the person's question is
     answered. Gives a `needs_reply` step, or says that there is nothing to learn."""
-    from tvp_engine.learning.learner import step_job
-
-    if engine.services.settings.shared:
-        return OWNERS_WORK
-    return step_job(engine.services) or {
-        "status": "done",
-        "answer": "nothing",
-        "summary": "There is nothing to learn now.",
-    }
+    return engine.evolve()
 
 
-def find_photos(engine: "Engine", name: Annotated[str, Field(description="Part of a file name.")] = "") -> "Result":
+def find_photos(engine: EngineCalls, name: Annotated[str, Field(description="Part of a file name.")] = "") -> Result:
     """List the newest photos in the inbox, Downloads and Desktop, when you have no path."""
-    from tvp_engine.intake.newest import newest_photos
-
-    return newest_photos(engine.services, name)
+    return engine.newest_photos(name)
 
 
 def find_tools(
-    engine: "Engine", query: Annotated[Question, Field(description="What you want to compute.")]
-) -> "Result":
+    engine: EngineCalls, query: Annotated[Question, Field(description="What you want to compute.")]
+) -> Result:
     """Search all learned tools, including those newer than your tool list. Use call_tool to call one."""
-    found = [engine.offer(tool.name) for tool in engine.services.tools.find(query, 8)]
-    answer = [
-        {"name": each.tool.name, "signature": each.tool.header, "description": each.description} for each in found
-    ]
-    return {"status": "done", "answer": answer, "summary": f"Found {len(answer)} learned tools, best first."}
+    return engine.find_tools(query)
 
 
 def call_tool(
-    engine: "Engine", name: str, arguments: Annotated[dict[str, Any], Field(description="Its arguments, with image.")]
-) -> "str | Result":
+    engine: EngineCalls,
+    name: str,
+    arguments: Annotated[dict[str, Any], Field(description="Its arguments, with image.")],
+) -> str | Result:
     """Call a learned tool by name."""
     if name == "call_tool":
         raise UserError("bad_input", "call_tool cannot call itself; name the tool that you want.")
@@ -133,16 +117,14 @@ def call_tool(
 
 
 def rate_answer(
-    engine: "Engine",
+    engine: EngineCalls,
     job_id: str,
     correct: bool,
     correction: Annotated[ReplyText | None, Field(description="The true answer, if the person knows it.")] = None,
-) -> "Result":
+) -> Result:
     """Record the person's verdict on an answer of solve_spatial. A right one is kept as an example. A wrong one is
     removed from the library, with the example that gave it."""
-    from tvp_engine.learning.feedback import rate
-
-    return rate(engine.services, engine.visible_job(job_id).id, correct=correct, correction=correction).as_result()
+    return engine.rate(job_id, correct=correct, correction=correction)
 
 
 def _declared(*functions: Callable[..., Any]) -> dict[str, Tool]:

@@ -1,28 +1,38 @@
 """The engine's front door: start a call as a job, wait for it, answer its requests, cancel it."""
 
 import json
+import logging
+import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
-from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, OWNERS_WORK, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, PHOTO_TOOLS
+from tvp_engine.arms.table import Arm
 from tvp_engine.catalog import Offer
-from tvp_engine.intake.sources import with_files
+from tvp_engine.intake.folders import Folders
+from tvp_engine.intake.newest import newest_photos
 from tvp_engine.jobs.failures import explained
 from tvp_engine.jobs.job import Job, Parked
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.jobs.threads import CANCELLED, Threads
-from tvp_engine.learning.evolve import Step, evolve
+from tvp_engine.learning.evolve import Step
+from tvp_engine.learning.feedback import rate
 from tvp_engine.library import Library
-from tvp_engine.models.provider import Completion
 from tvp_engine.models.relay import UNSEEN, saw_picture
 from tvp_engine.prompts.replies import SCHEMAS, parse
-from tvp_engine.services import EVOLVE, Services
+from tvp_engine.services import Services
 from tvp_engine.settings import Settings
 from tvp_engine.solving import direct_calls
-from tvp_engine.store.jobs import JobRow, no_such_job
+from tvp_engine.solving.memory import Memory
+from tvp_engine.solving.solve import solve_fast
+from tvp_engine.store.jobs import EVOLVE, JobRow, no_such_job
 from tvp_engine.values.bulk import is_small
+from tvp_engine.values.inputs import PhotoArguments
+from tvp_engine.values.objects import Objects
 from tvp_engine.values.outcome import Result
+from tvp_engine.values.prompt import Completion
 from tvp_engine.values.results import Done
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.declare import Tool, did_you_mean
@@ -35,6 +45,29 @@ POLL_S = 0.2
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")
 TO_LEARN = "There is something to learn; once the person has their answer, call evolve_library."
 LARGEST_ARGUMENTS = 200_000
+MOST_FOUND_TOOLS = 8
+NOTHING_TO_LEARN = Done(answer="nothing", summary="There is nothing to learn now.")
+OWNERS_WORK = Done(
+    answer="nothing", summary="On a shared server, learning is left to its owner, so there is nothing to do."
+)
+IDLE_S = 1.0
+AFTER_FAILURE_S = 600.0
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class OnPhoto:
+    """What `solve_spatial` and `run_program` forward to."""
+
+    subject: Subject
+    arm: Arm
+    memory: Memory
+
+    def solve(self, question: str, *, fast: bool) -> Done:
+        return (solve_fast if fast else self.arm.solve)(self.subject, self.memory, question)
+
+    def run(self, program: str, objects: Objects) -> Done:
+        return direct_calls.call_program(self.subject, self.memory.runner, self.memory.library.tools, program, objects)
 
 
 class Engine:
@@ -120,7 +153,7 @@ class Engine:
             return threads.unrecorded.pop(job_id, still)
         if self._has_expired(row):
             return EXPIRED.as_result()
-        return OWNERS_WORK if row.status == "needs_reply" and self._is_hidden(row.id) else row.result
+        return OWNERS_WORK.as_result() if row.status == "needs_reply" and self._is_hidden(row.id) else row.result
 
     def visible_job(self, job_id: str) -> JobRow:
         if self._is_hidden(job_id):
@@ -161,6 +194,25 @@ class Engine:
         parked = self.services.jobs.parked(time.time() - self.settings.request_expiry_s)
         return [request for request in parked if not self._is_hidden(request["job_id"])]
 
+    def evolve(self) -> str | Result:
+        if self.settings.shared:
+            return OWNERS_WORK.as_result()
+        return self.services.learning_job() or NOTHING_TO_LEARN.as_result()
+
+    def newest_photos(self, name: str) -> Result:
+        return newest_photos(Folders(self.settings), self.services.scenes, self.services.jobs, name)
+
+    def find_tools(self, query: str) -> Result:
+        found = [
+            {"name": tool.name, "signature": tool.header, "description": self.offer(tool.name).description}
+            for tool in self.services.tools.find(query, MOST_FOUND_TOOLS)
+        ]
+        return Done(answer=found, summary=f"Found {len(found)} learned tools, best first.").as_result()
+
+    def rate(self, job_id: str, *, correct: bool, correction: str | None) -> Result:
+        services, job = self.services, self.visible_job(job_id)
+        return rate(services.library, services.replayer, job, correct=correct, correction=correction).as_result()
+
     def cancel(self, job_id: str) -> None:
         if running := self._threads.running.get(job_id):
             running.cancelled = True
@@ -180,7 +232,7 @@ class Engine:
         return self.offer(name).tool.declaration
 
     def _taken_in(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        arguments = with_files(self.services, arguments)
+        arguments = self.services.sources.with_files(arguments)
         if not is_small(arguments, LARGEST_ARGUMENTS):
             raise UserError(
                 "limit", f"The arguments are over {LARGEST_ARGUMENTS:,} characters, or too nested; give less."
@@ -203,28 +255,32 @@ class Engine:
         try:
             with explained():
                 try:
-                    return self._work(Job(self.services, row, asks_for_proof=self._asks_for_proof), row)
+                    return self._work(row)
                 except Parked as parked:
                     return parked.result
         except UserError as error:
             return error.as_result()
 
-    def _work(self, job: Job, row: JobRow) -> Result:
+    def _work(self, row: JobRow) -> Result:
+        services = self.services
+        job = Job(row, services.settings, services.store, services.provider, asks_for_proof=self._asks_for_proof)
         if row.tool == EVOLVE:
-            return evolve(job, Step.model_validate(row.arguments))
+            return services.evolution.evolve(job, Step.model_validate(row.arguments)).as_result()
         about_photo = {name: value for name, value in row.arguments.items() if name in PhotoArguments.model_fields}
         rest = {name: value for name, value in row.arguments.items() if name not in about_photo}
-        subject = Subject.open(job, about_photo)
+        subject = Subject(job, about_photo, services.photos, services.scenes, services.perception)
         try:
             result: Done
             if row.tool in BASE_TOOLS:
                 result = direct_calls.call_base(subject, BASE_TOOLS[row.tool], rest)
             elif row.tool in PHOTO_TOOLS:
-                result = PHOTO_TOOLS[row.tool].call(subject, rest)
+                result = PHOTO_TOOLS[row.tool].call(OnPhoto(subject, services.arm, services.memory), rest)
             else:
-                result = direct_calls.call_learned(subject, self.offer(row.tool).tool, rest)
+                result = direct_calls.call_learned(
+                    subject, services.runner, services.tools, self.offer(row.tool).tool, rest
+                )
         except Parked:
-            self.services.photos.keep(subject.photo)
+            subject.keep_photo()
             raise
         if subject.known.pin:
             self.services.photos.pin(subject.photo.digest, subject.known)
@@ -235,3 +291,20 @@ class Engine:
         if settings.model_for("abstractor") != "relay" or settings.frozen or settings.shared:
             return None
         return TO_LEARN if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s) else None
+
+
+def learn_in_background(engine: Engine, stop: threading.Event) -> None:
+    """On the relay this gets as far as parking a request, which results then mention."""
+    pause = IDLE_S
+    while not stop.wait(pause):
+        pause = IDLE_S
+        if engine.is_busy:
+            continue
+        try:
+            job_id = engine.services.learning_job()
+            if job_id and (result := engine.finish(job_id, give_up=stop.is_set))["status"] == "error":
+                raise UserError(result["code"], result["summary"])
+        except Exception as error:
+            if not stop.is_set():
+                log.warning("Learning is paused for %.0f minutes: %s", AFTER_FAILURE_S / 60, error)
+            pause = AFTER_FAILURE_S

@@ -7,8 +7,10 @@ from typing import Any
 from tvp_engine.intake.folders import Folders
 from tvp_engine.learning import feedback, forgetting, import_export
 from tvp_engine.learning.records import example_record, tool_record
-from tvp_engine.services import EVOLVE, Services
-from tvp_engine.store.examples import Example
+from tvp_engine.services import Services
+from tvp_engine.store.jobs import EVOLVE
+from tvp_engine.store.verdicts import Verdict
+from tvp_engine.values.example import Example
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.photos.photo import Photo
 
@@ -33,34 +35,34 @@ class Library:
         return [self.tool(name) for name in self._services.tools.names()]
 
     def tool(self, name: str) -> dict[str, Any]:
-        return tool_record(self._services, name)
+        return tool_record(self._services.library, name)
 
     def example(self, example_id: int) -> dict[str, Any]:
-        return example_record(self._services, example_id)
+        return example_record(self._services.library, example_id)
 
     def example_count(self) -> int:
         return self._services.examples.count()
 
     def newest_examples(self, count: int) -> list[Example]:
-        return self._services.examples.where("1 ORDER BY id DESC LIMIT ?", count)
+        return self._services.examples.newest(count)
 
     def examples_calling(self, name: str) -> list[Example]:
         return self._services.examples.calling(name)
 
-    def verdicts(self) -> list[dict[str, Any]]:
+    def verdicts(self) -> list[Verdict]:
         return self._services.verdicts.all()
 
     def learning_calls_today(self) -> int:
         return self._services.calls.today(EVOLVE)
 
     def retire(self, name: str) -> None:
-        feedback.retire(self._services, name)
+        feedback.retire(self._services.library, name)
 
     def roll_back(self, name: str) -> list[str]:
-        return feedback.withdraw(self._services, name, "rolled back by the user")
+        return feedback.withdraw(self._services.library, name, "rolled back by the user")
 
     def restore(self, name: str) -> list[str]:
-        return feedback.restore(self._services, name)
+        return feedback.restore(self._services.library, name)
 
     def forget(self, photo: str | int) -> Forgotten:
         """By its file, or by the number of one of its examples."""
@@ -68,13 +70,13 @@ class Library:
             digest = self.example(photo)["photo"]["digest"]
         else:
             digest = self.photo(Folders(self._services.settings).file(photo, "a photo")).digest
-        return Forgotten(forgetting.forget(self._services, digest), forgetting.copies_left(self._services, digest))
+        return Forgotten(self._services.forget(digest), forgetting.copies_left(self._services.settings.inbox, digest))
 
     def export(self, path: Path, *, with_photos: bool) -> import_export.Bundle:
-        return import_export.export(self._services, path, with_photos=with_photos)
+        return import_export.export(self._services.library, self._services.photos, path, with_photos=with_photos)
 
-    def import_(self, path: Path) -> dict[str, Any]:
-        return import_export.import_(self._services, path)
+    def import_(self, path: Path) -> import_export.ImportReport:
+        return import_export.import_(self._services.library, self._services.replayer, path)
 
     def photo(self, path: Path, name: str = "") -> Photo:
         return self._services.scenes.photo(str(path), name)

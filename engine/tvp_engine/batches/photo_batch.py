@@ -10,10 +10,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tvp_engine.api import ENGINE_TOOLS, PhotoArguments
+from tvp_engine.api import ENGINE_TOOLS
 from tvp_engine.batches.batch_file import NOT_THE_PHOTOS_FAULT, BatchCall, BatchFile, Row, Version, is_final
 from tvp_engine.batches.runner import Call, Runner
 from tvp_engine.engine import Engine
+from tvp_engine.values.inputs import PhotoArguments
 from tvp_engine.values.outcome import Outcome, Result
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError

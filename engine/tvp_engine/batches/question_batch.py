@@ -4,14 +4,12 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from tvp_engine.batches.datasets import Asked, read_dataset
 from tvp_engine.batches.runner import Call, Finished, Runner
 from tvp_engine.engine import Engine
-from tvp_engine.intake.sources import photo_checksum
-from tvp_engine.learning.learner import step_job
 from tvp_engine.values.outcome import Outcome, Result
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
@@ -31,7 +29,7 @@ class QuestionBatch:
         self._engine, self._tell = engine, tell
         self._runner = Runner(engine, concurrency, self._is_over)
         self._told: set[str] = set()
-        self.checksum = cache(partial(photo_checksum, engine.services))
+        self.checksum = cache(engine.services.sources.photo_checksum)
 
     def answer(self, questions: Sequence[Asked], number: int, **options: str) -> Iterator[tuple[Asked, Finished]]:
         """Pass `number`'s results as they finish, with one step of learning at a time among them."""
@@ -66,7 +64,7 @@ class QuestionBatch:
 
     def _begin_step(self) -> bool:
         try:
-            if not self._engine.settings.frozen and (job_id := step_job(self._engine.services)):
+            if not self._engine.settings.frozen and (job_id := self._engine.services.learning_job()):
                 self._runner.join(job_id)
                 return True
         except UserError as error:
@@ -76,7 +74,7 @@ class QuestionBatch:
 
 def learn(engine: Engine, path: Path, passes: int, tell: Listener, concurrency: int = 1) -> Learned:
     """True answers in the file are never used."""
-    engine.services.refuse_if_frozen()
+    engine.services.library.refuse_if_frozen()
     questions = [entry.asked for entry in read_dataset(path, engine.settings.home / "photos")]
     outcomes = Counter[str]()
     for number in range(1, passes + 1):

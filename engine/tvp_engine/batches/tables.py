@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tvp_engine.intake.text import decoded
+from tvp_engine.values.encoding import decoded
 from tvp_gpu_tools.contract.errors import UserError
 
 Row = Mapping[str, object]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from tvp_engine.arms.table import ARMS
 from tvp_engine.batches.datasets import Entry, read_dataset
 from tvp_engine.batches.tables import read_rows
 from tvp_engine.evaluation import figures
@@ -14,7 +15,6 @@ from tvp_engine.evaluation.report import in_text, refuse_to_overwrite, write_rep
 from tvp_engine.evaluation.runs import ArmRun, Line, Plan, fingerprint, holds_run, run_arm
 from tvp_engine.evaluation.truth import truths
 from tvp_engine.settings import Settings
-from tvp_engine.values.arms import ARMS
 from tvp_engine.values.outcome import Outcome, done
 from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError

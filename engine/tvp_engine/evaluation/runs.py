@@ -12,16 +12,17 @@ from typing import TypedDict
 import tomlkit
 from pydantic import BaseModel, JsonValue
 
+from tvp_engine.arms.table import ARMS
 from tvp_engine.batches.datasets import Asked
 from tvp_engine.batches.question_batch import QuestionBatch
 from tvp_engine.engine import Engine
 from tvp_engine.learning.evolve import Step
-from tvp_engine.services import EVOLVE, Services
+from tvp_engine.services import Services
 from tvp_engine.settings import Settings
 from tvp_engine.store.home import make_private
+from tvp_engine.store.jobs import EVOLVE
 from tvp_engine.store.quick_reader import STARTER
 from tvp_engine.store.starter import begin_library
-from tvp_engine.values.arms import ARMS
 from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
@@ -154,8 +155,8 @@ def run_arm(
             tool: {"status": services.tools.get(tool)["status"], "examples": len(services.examples.ids_calling(tool))}
             for tool in services.tools.names()
         }
-        upkeep = services.store.rows("SELECT id FROM jobs WHERE tool = ?", EVOLVE)
-        record["upkeep"] = record.get("upkeep", {}) | {row["id"]: services.calls.usage(row["id"]) for row in upkeep}
+        upkeep = services.jobs.ids_of(EVOLVE)
+        record["upkeep"] = record.get("upkeep", {}) | {each: services.calls.usage(each) for each in upkeep}
         write_whole(folder / "run.json", json.dumps(record, indent=2).encode())
         services.close()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tvp_engine.batches.datasets import Entry
-from tvp_engine.values.answers import plain
+from tvp_engine.values.words import plain
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.units import LENGTH, NUMBER, UNIT, UNIT_M, length_in, number_in, unit_of
 

@@ -6,19 +6,19 @@ import numpy as np
 from PIL import Image
 
 from tvp_engine.intake.folders import Folders, Found
-from tvp_engine.services import Services
+from tvp_engine.store.jobs import Jobs
 from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.photos.photo import jpeg
+from tvp_gpu_tools.photos.photo import Photo, jpeg
+from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 MOST_LISTED = 12
 MOST_THUMBNAILS = 4
 THUMBNAIL_PX = 256
 
 
-def newest_photos(services: Services, name: str) -> Result:
+def newest_photos(folders: Folders, scenes: SceneCache, jobs: Jobs, name: str) -> Result:
     """Putting a photo in the inbox is consent to its being seen. Those elsewhere are only named."""
-    folders = Folders(services.settings)
     found: list[Found] = []
     looked, unread = [], []
     for folder in folders.searched():
@@ -34,7 +34,7 @@ def newest_photos(services: Services, name: str) -> Result:
         entry: Result = {"path": str(each.path), "saved": f"{datetime.fromtimestamp(each.arrived):%Y-%m-%d %H:%M}"}
         if each.path.parent == folders.inbox and len(pictures) < MOST_THUMBNAILS:
             try:
-                pictures += _thumbnail(services, each)
+                pictures += _thumbnail(scenes.photo(str(each.path)), jobs)
                 entry["picture"] = len(pictures)
             except UserError as error:
                 entry["problem"] = error.message
@@ -48,8 +48,7 @@ def newest_photos(services: Services, name: str) -> Result:
     return {"status": "done", "answer": answer, "summary": summary, "looked_in": looked, "pictures": pictures}
 
 
-def _thumbnail(services: Services, found: Found) -> list[str]:
-    photo = services.scenes.photo(str(found.path))
+def _thumbnail(photo: Photo, jobs: Jobs) -> list[str]:
     small = Image.fromarray(photo.pixels)
     small.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
-    return services.jobs.save_pictures(photo.digest, (jpeg(np.asarray(small)),))
+    return jobs.save_pictures(photo.digest, (jpeg(np.asarray(small)),))

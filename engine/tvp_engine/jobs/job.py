@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tvp_engine.models.provider import Prompt
+from tvp_engine.models.provider import Provider
 from tvp_engine.models.relay import STRIP_PX, with_code
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
-from tvp_engine.services import EVOLVE, Services
-from tvp_engine.settings import Role
-from tvp_engine.store.jobs import JobRow
+from tvp_engine.settings import Role, Settings
+from tvp_engine.store.activity import ActivityStore
+from tvp_engine.store.jobs import EVOLVE, JobRow
 from tvp_engine.values.outcome import Result
+from tvp_engine.values.pinned import Pinned
+from tvp_engine.values.prompt import Prompt
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 
@@ -23,20 +25,33 @@ class Parked(Exception):
 
 
 class Job:
-    def __init__(self, services: Services, row: JobRow, *, asks_for_proof: bool = True) -> None:
-        self.services = services
-        self.settings = services.settings
-        self.id = row.id
+    def __init__(
+        self,
+        row: JobRow,
+        settings: Settings,
+        activity: ActivityStore,
+        provider: Callable[[str], Provider],
+        *,
+        asks_for_proof: bool,
+    ) -> None:
+        self.id, self.pinned, self.settings = row.id, row.pinned, settings
+        self._jobs, self._calls, self._provider = activity.jobs, activity.calls, provider
         self._is_learning = row.tool == EVOLVE
         self._asks_for_proof = asks_for_proof
-        self.pinned = dict(row.pinned)
 
-    def pin(self, name: str, compute: Callable[[], Any]) -> Any:
-        """JSON data that stays the same on every run of this job, whatever else has changed."""
-        if name not in self.pinned:
-            self.pinned[name] = compute()
-            self.services.jobs.pin(self.id, self.pinned)
-        return self.pinned[name]
+    def pin(self, more: Pinned) -> None:
+        """Add the fields that `more` was given to `pinned`."""
+        self.pinned = self.pinned.model_copy(update={name: getattr(more, name) for name in more.model_fields_set})
+        self._jobs.pin(self.id, self.pinned)
+
+    def usage(self) -> dict[str, int]:
+        return self._calls.usage(self.id)
+
+    def is_forgotten(self) -> bool:
+        return not self._jobs.exists(self.id)
+
+    def save_pictures(self, jpegs: tuple[bytes, ...]) -> list[str]:
+        return self._jobs.save_pictures(self.id, jpegs)
 
     def ask(self, step: str, role: Role, prompt: Prompt, schema: type[AnyReply], **context: Any) -> AnyReply:
         """The model's reply, validated in `context`. A malformed one gets one more try, with its fault."""
@@ -59,18 +74,18 @@ class Job:
         return (size[0], size[1] + STRIP_PX) if has_strip else size
 
     def _text(self, step: str, role: Role, prompt: Prompt, schema: type[Reply], context: dict[str, Any]) -> str:
-        calls, model = self.services.calls, self.settings.model_for(role)
+        calls, model = self._calls, self.settings.model_for(role)
         logged = calls.at_step(self.id, step)
         if logged and logged["reply"] is not None:
             return str(logged["reply"])
-        if not logged and calls.usage(self.id)["model_calls"] >= self.settings.max_model_calls:
+        if not logged and self.usage()["model_calls"] >= self.settings.max_model_calls:
             raise UserError(
                 "limit", f"This needs more than {self.settings.max_model_calls} model calls; raise TVP_MAX_MODEL_CALLS."
             )
         if self._is_learning and model != "relay":
-            self.services.refuse_over_daily_cap(0 if logged else 1)
+            calls.refuse_over_learning_cap(0 if logged else 1, self.settings.daily_learning_calls)
         progress.report(f"Asking the {role} model")
-        provider = self.services.provider(model)
+        provider = self._provider(model)
         call_id = (
             logged["id"] if logged else calls.open(self.id, step, role, model, prompt.text, schema.__name__, context)
         )
@@ -88,6 +103,6 @@ class Job:
                 "request_id": call_id,
                 "needs_seen": needs_seen,
                 "prompt": prompt.text,
-                "pictures": self.services.jobs.save_pictures(call_id, prompt.jpegs),
+                "pictures": self._jobs.save_pictures(call_id, prompt.jpegs),
             }
         )

@@ -1,58 +1,65 @@
 """The photo that a job is about, with what is known of it."""
 
 import hashlib
-from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.api import PhotoArguments
 from tvp_engine.intake.folders import Folders
 from tvp_engine.jobs.job import Job
-from tvp_engine.programs.toolbox import MOST_PICTURES as MOST_PICTURES
+from tvp_engine.programs.toolbox import MOST_PICTURES
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Text
-from tvp_engine.store.photos import PhotoFacts
+from tvp_engine.store.photos import Photos
+from tvp_engine.values.example import PhotoFacts
+from tvp_engine.values.inputs import PhotoArguments
+from tvp_engine.values.pinned import Pinned
 from tvp_gpu_tools.contract.arguments import Frame, Known
 from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.perception import Perception
 from tvp_gpu_tools.photos.photo import Photo, jpeg
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.objections import Claim
-from tvp_gpu_tools.scene.scene_cache import frame_for
+from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
 from tvp_gpu_tools.tools.views import annotated
 
 
-@dataclass(frozen=True)
 class Subject:
-    job: Job
-    photo: Photo
-    frame: Frame
-    known: Known
-    """In working pixels."""
+    """Making one opens the photo, and checks what is said of it. `known` is in the pixels of the working copy."""
 
-    @staticmethod
-    def open(job: Job, arguments: dict[str, Any]) -> "Subject":
-        services, given = job.services, validate(PhotoArguments, arguments | {"known": None}, "the arguments")
-        folders = Folders(services.settings)
-        stored = "photo" in job.pinned and services.photos.load(PhotoFacts(**job.pinned["photo"]))
-        photo = stored or services.scenes.photo(str(folders.file(given.image, "a photo")))
-        if job.pin("photo", lambda: PhotoFacts.of(photo).model_dump())["digest"] != photo.digest:
+    def __init__(
+        self, job: Job, arguments: dict[str, Any], photos: Photos, scenes: SceneCache, perception: Perception
+    ) -> None:
+        self.job, self.perception = job, perception
+        self._photos, self._scenes, self._folders = photos, scenes, Folders(job.settings)
+        given = validate(PhotoArguments, arguments | {"known": None}, "the arguments")
+        self.photo = self._open(given.image)
+        self.frame = frame_for(self.photo, given.image_size)
+        if job.pinned.known is None:
+            self._settle_known(validate(Known, arguments.get("known") or {}, "known", self.frame))
+        self.known = Known.model_validate(job.pinned.known)
+
+    def _open(self, image: str) -> Photo:
+        earlier = self.job.pinned.photo
+        stored = self._photos.load(earlier) if earlier else None
+        photo = stored or self._scenes.photo(str(self._folders.file(image, "a photo")))
+        if not earlier:
+            self.job.pin(Pinned(photo=PhotoFacts.of(photo)))
+        elif earlier.digest != photo.digest:
             raise UserError("bad_image", "The photo changed while this was being worked on; ask again.")
-        frame = frame_for(photo, given.image_size)
+        return photo
 
-        def settle_known() -> dict[str, Any]:
-            stated = validate(Known, arguments.get("known") or {}, "known", frame)
-            known = services.photos.with_pinned(photo.digest, stated)
-            if known.depth_file:
-                known = known.model_copy(update={"depth_file": str(folders.file(known.depth_file, "a depth map"))})
-            if not stated.confirmed:
-                if known.confirmed and known.reference:
-                    # It was the reference that was confirmed, not a known size that may disagree with it.
-                    known = known.model_copy(update={"confirmed": False})
-                Subject(job, photo, frame, known)._check(stated)
-            return known.model_dump(exclude_unset=True)
-
-        return Subject(job, photo, frame, Known(**job.pin("known", settle_known)))
+    def _settle_known(self, stated: Known) -> None:
+        known = self._photos.with_pinned(self.photo.digest, stated)
+        if known.depth_file:
+            known = known.model_copy(update={"depth_file": str(self._folders.file(known.depth_file, "a depth map"))})
+        if not stated.confirmed:
+            if known.confirmed and known.reference:
+                # It was the reference that was confirmed, not a known size that may disagree with it.
+                known = known.model_copy(update={"confirmed": False})
+            self.known = known
+            self._check(stated)
+        self.job.pin(Pinned(known=known.model_dump(exclude_unset=True)))
 
     def _check(self, stated: Known) -> None:
         """Refuse what this call says against the photo, before any model is asked. What is pinned has been accepted."""
@@ -62,7 +69,7 @@ class Subject:
             "reference": stated.reference,
         }
         if claims := [claim for claim, value in values.items() if value]:
-            pinned = None if stated.pin else self.job.services.photos.with_pinned(self.photo.digest, Known()).reference
+            pinned = None if stated.pin else self._photos.with_pinned(self.photo.digest, Known()).reference
             try:
                 self.look().check(claims, pinned)
             except UserError as error:
@@ -78,14 +85,18 @@ class Subject:
             for name, value in self.known
             if value and name not in ("pin", "confirmed")
         ]
-        return f"Used the {' and the '.join(given)}{', now pinned to this photo' * self.known.pin}." if given else ""
+        pinned = ", now pinned to this photo" if self.known.pin else ""
+        return f"Used the {' and the '.join(given)}{pinned}." if given else ""
 
     def look(self, frame: Frame | None = None) -> Look:
-        scene = self.job.services.scenes.scene(self.photo, self.known)
+        scene = self._scenes.scene(self.photo, self.known)
         return Look(scene, frame or self.frame, self.known.reference, self._vqa, confirmed=self.known.confirmed)
 
+    def keep_photo(self) -> None:
+        self._photos.keep(self.photo)
+
     def save_pictures(self, look: Look) -> list[str]:
-        return self.job.services.jobs.save_pictures(self.job.id, pictures(look))
+        return self.job.save_pictures(pictures(look))
 
     def _vqa(self, question: str, pixels: Pixels) -> str:
         step = f"vqa {hashlib.sha256(question.encode() + pixels.tobytes()).hexdigest()[:16]}"

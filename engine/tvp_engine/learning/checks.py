@@ -6,11 +6,11 @@ import keyword
 import re
 from collections.abc import Collection, Sequence
 
-from tvp_engine.api import ALL_TOOLS
 from tvp_engine.questions.wording import FILLER, SHAPING
-from tvp_engine.store.examples import Example
 from tvp_engine.values.definition import Definition, Rejected, called_names
+from tvp_engine.values.example import Example
 from tvp_engine.values.objects import things_in
+from tvp_engine.values.words import words_in
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 MOST_SOURCE_CHARACTERS = 8000
@@ -25,9 +25,15 @@ QUOTED_WORDS = 5
 UNIT_FACTORS = (0, 1, 2, 3, 4, 0.5, 10, 12, 100, 1000, 0.3048, 0.0254, 2.54)
 
 
-def check_tool(tool: Definition, taken: Collection[str], usable: Collection[str], evidence: Sequence[Example]) -> None:
+def check_tool(
+    tool: Definition,
+    taken: Collection[str],
+    usable: Collection[str],
+    evidence: Sequence[Example],
+    reserved: Collection[str] = BASE_TOOLS,
+) -> None:
     """`taken` is every name ever published, and `usable` those that can still be called."""
-    if tool.name in (*taken, *ALL_TOOLS, *dir(builtins)) or keyword.iskeyword(tool.name):
+    if tool.name in (*taken, *reserved, *dir(builtins)) or keyword.iskeyword(tool.name):
         raise Rejected(f"the name {tool.name} is taken, and a published tool never changes")
     # A tool can only call older ones, so there are no cycles.
     if unusable := tool.calls & {tool.name, *set(taken) - set(usable)}:
@@ -82,7 +88,7 @@ def _check_description(tool: Definition, evidence: Sequence[Example]) -> None:
 
 def _check_literals(tool: Definition, evidence: Sequence[Example]) -> None:
     literals = {node.value for node in ast.walk(ast.parse(tool.code)) if isinstance(node, ast.Constant)}
-    words = f" {' '.join(_words(f'{tool.name} {tool.description}'))} "
+    words = f" {' '.join(words_in(f'{tool.name} {tool.description}'))} "
     for example in evidence:
         for label in {thing.label.casefold() for thing in things_in(example.objects, None)} - {"object"}:
             if label in {each.casefold() for each in literals if isinstance(each, str)} or f" {label} " in words:
@@ -93,10 +99,6 @@ def _check_literals(tool: Definition, evidence: Sequence[Example]) -> None:
                     raise Rejected(f"it hard-codes an example's answer ({number})")
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
-
-
 def _runs(text: str) -> set[tuple[str, ...]]:
-    words = _words(text)
+    words = words_in(text)
     return {tuple(words[start : start + QUOTED_WORDS]) for start in range(len(words) - QUOTED_WORDS + 1)}

@@ -2,32 +2,32 @@
 
 import ast
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tvp_engine.questions.wording import question_shape
-from tvp_engine.store.examples import Example
+from tvp_engine.store.embeddings import Embed
 from tvp_engine.values.definition import Definition
+from tvp_engine.values.example import Example
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
-Embed = Callable[[Sequence[str]], Floats]
 SIDES = ("height_m", "width_m", "depth_m", "length_m")
 
 
-def clusters(
-    examples: Sequence[Example], embed: Embed, least_similarity: float, *, as_published: bool = False
-) -> list[list[Example]]:
-    """Biggest first. The paper compares the whole questions, and not their programs."""
+def clusters(examples: Sequence[Example], embed: Embed, least_similarity: float) -> Iterator[list[Example]]:
+    shapes = [question_shape(each.question) for each in examples]
+    alike = _similarity(shapes, [each.program for each in examples], embed)
+    yield from groups_of(examples, alike, least_similarity)
+    # A cluster that was declined as a mixture may hold a tighter one that is a tool.
+    yield from groups_of(examples, alike, (1 + least_similarity) / 2)
+
+
+def groups_of(examples: Sequence[Example], alike: Floats, least_similarity: float) -> list[list[Example]]:
+    """Biggest first. `alike` has the similarity of each pair."""
     from sklearn.cluster import AgglomerativeClustering
 
-    if as_published:
-        words = embed([each.question for each in examples])
-        alike: Floats = words @ words.T
-    else:
-        shapes = [question_shape(each.question) for each in examples]
-        alike = _similarity(shapes, [each.program for each in examples], embed)
     grouping = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=1 - least_similarity
     )
@@ -38,6 +38,8 @@ def clusters(
 
 def similar_pairs(tools: Sequence[Definition], embed: Embed, least_similarity: float) -> list[tuple[str, str]]:
     """Most alike first."""
+    if len(tools) < 2:
+        return []
     alike = _similarity([tool.description for tool in tools], [tool.code for tool in tools], embed)
     pairs = sorted(
         (pair for pair in itertools.combinations(range(len(tools)), 2) if alike[pair] >= least_similarity),

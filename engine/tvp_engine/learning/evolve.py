@@ -3,23 +3,28 @@
 A job takes one step, on one cluster or one pair. Its verdict is remembered, so an unchanged library costs nothing.
 """
 
-from itertools import chain
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tvp_engine.jobs.job import Job
 from tvp_engine.learning.checks import check_tool
 from tvp_engine.learning.clusters import clusters, similar_pairs
-from tvp_engine.learning.induce import induce
+from tvp_engine.learning.replay import Replayer
 from tvp_engine.learning.verify import Verified, verify
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Proposal
-from tvp_engine.services import Services
-from tvp_engine.store.examples import Example
-from tvp_engine.values.arms import ARMS
+from tvp_engine.settings import Settings
+from tvp_engine.store.library import LibraryStore
+from tvp_engine.store.tools import Lineage
+from tvp_engine.store.verdicts import StepOutcome, Verdict
 from tvp_engine.values.definition import Definition, Rejected, define
-from tvp_engine.values.outcome import Result
+from tvp_engine.values.example import Example
+from tvp_engine.values.prompt import Prompt
+from tvp_engine.values.results import Done
 from tvp_gpu_tools.contract.errors import UserError
 
 NEWEST_EXAMPLES = 500
@@ -36,142 +41,141 @@ class Step(BaseModel, frozen=True):
     """For the inductive arm, in place of members."""
 
 
-def next_step(services: Services) -> Step | None:
-    settings, embed, additions = services.settings, services.examples.embed, services.verdicts.additions()
-    if not (arm := ARMS[settings.arm]).evolves:
+@dataclass(frozen=True)
+class Fault:
+    """A tool that was rejected, as its author is shown it on the next attempt."""
+
+    source: str
+    fault: str
+
+
+class Learned(Done, frozen=True):
+    outcome: StepOutcome
+    reason: str
+    earlier_faults: list[str]
+
+
+class Stale(Done, frozen=True):
+    answer: None = Field(None, exclude=True)
+    summary: str = "The library changed meanwhile, so nothing was published."
+    outcome: Literal["stale"] = "stale"
+
+
+@dataclass(frozen=True)
+class Evolution:
+    library: LibraryStore
+    replayer: Replayer
+    settings: Settings
+
+    def next_step(self) -> Step | None:
+        return self.next_cluster() or self.next_pair()
+
+    def evolve(self, job: Job, step: Step) -> Done:
+        if earlier := self.library.verdicts.of_job(job.id):
+            return _result(earlier)
+        faults: list[Fault] = []
+        exposed: list[Example] = []
+        for number in range(1, self.settings.attempts + 1):
+            attempt, unseen = f"attempt {number}", self.held_out(step.members, exposed)
+            try:
+                proposal = self.propose(job, attempt, step, unseen, faults)
+                if proposal.potential < self.settings.min_potential:
+                    reason = f"rated {proposal.potential:g} of 10: {proposal.reason}"
+                    return self.conclude(job, step, "declined", reason, faults)
+                tool = self.candidate(step, proposal)
+                replay = partial(self.replayer.replay, tools=self.library.tools.usable() | {tool.name: tool})
+                replacing, last_fault = set(step.merging) - {tool.name}, faults[-1].fault if faults else None
+                verified = verify(job, attempt, replay, tool, step.members, unseen, replacing, last_fault)
+                return self.publish(job, step, tool, verified, faults)
+            except Rejected as rejection:
+                faults.append(Fault(proposal.source or str(proposal.existing), str(rejection)))
+                exposed += filter(None, [unseen, *(each for each in step.members if each.program == rejection.program)])
+            except UserError as error:
+                if error.code != "bad_reply":
+                    raise
+                return self.conclude(job, step, "rejected", error.message, faults)
+        return self.conclude(job, step, "rejected", faults[-1].fault, faults[:-1])
+
+    def next_cluster(self) -> Step | None:
+        settings, verdicts = self.settings, self.library.verdicts
+        # A search is named by its thresholds, so that changing one searches again.
+        search, additions = f"abstract {settings.min_cluster} {settings.cluster_similarity}", verdicts.additions()
+        if verdicts.is_due(search, settings.abstraction_interval):
+            loose = self.library.examples.without_learned_tools(NEWEST_EXAMPLES)
+            for cluster in self.clusters(loose) if len(loose) >= settings.min_cluster else []:
+                ids = [each.id for each in cluster if each.id]
+                if len(cluster) >= settings.min_cluster and verdicts.is_new_or_doubled(ids):
+                    return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
+            verdicts.mark_done(search, additions)
         return None
-    # A search is named by its thresholds, so that changing one searches again.
-    abstracting = f"abstract {settings.min_cluster} {settings.cluster_similarity}"
-    merging = f"merge {settings.merge_similarity}"
-    if services.verdicts.is_due(abstracting, settings.abstraction_interval):
-        loose = services.examples.without_learned_tools(NEWEST_EXAMPLES)
-        # A cluster that was declined as a mixture may hold a tighter one that is a tool.
-        levels = [settings.cluster_similarity, (1 + settings.cluster_similarity) / 2][: 1 if arm.is_paper else 2]
-        found = (clusters(loose, embed, level, as_published=arm.is_paper) for level in levels)
-        for cluster in chain.from_iterable(found) if len(loose) >= settings.min_cluster else []:
-            ids = [each.id for each in cluster if each.id]
-            if len(cluster) >= settings.min_cluster and services.verdicts.is_new_or_doubled(ids):
-                return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
-        services.verdicts.mark_done(abstracting, additions)
 
-    if services.verdicts.is_due(merging, settings.merge_interval):
-        tools = services.tools.listed()
-        for pair in similar_pairs(tools, embed, settings.merge_similarity) if len(tools) > 1 else []:
-            if services.verdicts.is_new_pair(pair) and (members := services.examples.calling(*pair, runnable=True)):
-                return Step(members=members, merging=list(pair))
-        services.verdicts.mark_done(merging, additions)
-    return None
+    def next_pair(self) -> Step | None:
+        settings, verdicts, examples = self.settings, self.library.verdicts, self.library.examples
+        search, additions = f"merge {settings.merge_similarity}", verdicts.additions()
+        if verdicts.is_due(search, settings.merge_interval):
+            for pair in similar_pairs(self.library.tools.listed(), examples.embed, settings.merge_similarity):
+                if verdicts.is_new_pair(pair) and (members := examples.calling(*pair, runnable=True)):
+                    return Step(members=members, merging=list(pair))
+            verdicts.mark_done(search, additions)
+        return None
 
+    def clusters(self, examples: list[Example]) -> Iterable[list[Example]]:
+        return clusters(examples, self.library.examples.embed, self.settings.cluster_similarity)
 
-def evolve(job: Job, step: Step) -> Result:
-    services = job.services
-    if step.questions:
-        return induce(job, step.questions)
-    if earlier := services.verdicts.of_job(job.id):
-        return _result(earlier)
-    faults: list[dict[str, str]] = []
-    exposed: list[Example] = []
-    for attempt in range(1, job.settings.attempts + 1):
-        unseen = None if ARMS[job.settings.arm].is_paper else held_out(step.members, exposed)
+    def held_out(self, members: list[Example], exposed: list[Example]) -> Example | None:
+        """The hardest test: the member whose program is least like the others', of those that no fault gave away."""
+        if len(members) < 2:
+            return None
+        programs = [each.program for each in members]
+        return min(reversed(members), key=lambda each: (exposed.count(each), programs.count(each.program)))
+
+    def propose(self, job: Job, attempt: str, step: Step, unseen: Example | None, faults: list[Fault]) -> Proposal:
+        """Rate the step and, if it rates well, write its function, in one call."""
+        tools, least = self.library.tools, self.settings.min_potential
         shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
-        try:
-            proposal = propose(job, f"attempt {attempt}", step, shown, faults)
-            if proposal.potential < job.settings.min_potential:
-                return conclude(job, step, "declined", f"rated {proposal.potential:g} of 10: {proposal.reason}", faults)
-            tool = candidate(services, step, proposal)
-            verified = verify(
-                job,
-                f"attempt {attempt}",
-                tool,
-                step.members,
-                unseen,
-                set(step.merging) - {tool.name},
-                faults[-1]["fault"] if faults else None,
-            )
-            return publish(job, step, tool, verified, faults)
-        except Rejected as rejection:
-            faults.append({"source": proposal.source or str(proposal.existing), "fault": str(rejection)})
-            exposed += filter(None, [unseen, *(each for each in step.members if each.program == rejection.program)])
-        except UserError as error:
-            if error.code != "bad_reply":
-                raise
-            return conclude(job, step, "rejected", error.message, faults)
-    return conclude(job, step, "rejected", faults[-1]["fault"], faults[:-1])
+        merging = [tools.get(name)["source"] for name in step.merging]
+        existing = tools.find(" ".join(each.question for each in shown), self.settings.writer_tools)
+        prompt = self.prompt(examples=shown, merging=merging, existing=existing, faults=faults, least=least)
+        return job.ask(attempt, "abstractor", prompt, Proposal, least=least)
+
+    def prompt(self, **values: object) -> Prompt:
+        return render("abstract", (), **values)
+
+    def candidate(self, step: Step, proposal: Proposal) -> Definition:
+        """A new tool that passes the checks, or a listed one that already does the job."""
+        tools = self.library.tools
+        if proposal.source is None:
+            if not (found := [tool for tool in tools.listed() if tool.name == proposal.existing]):
+                raise Rejected(f"there is no listed tool {proposal.existing}")
+            return found[0]
+        tool = define(proposal.source)
+        check_tool(tool, tools.names(), tools.usable(), step.members, self.library.reserved_names)
+        return tool
+
+    def publish(self, job: Job, step: Step, tool: Definition, verified: Verified, faults: list[Fault]) -> Done:
+        """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
+        tools, examples, ids = self.library.tools, self.library.examples, [each.id for each in step.members]
+        with self.library.transaction():
+            names = tools.names()
+            needed = {*step.merging, *tool.calls.intersection(names)}
+            if [examples.get(each) for each in ids] != step.members or not needed.issubset(tools.usable()):
+                return Stale()
+            is_new = tool.name not in names
+            if is_new:
+                tools.add(tool, Lineage(members=ids, parents=step.merging, verification=verified.record))
+            for example in verified.rewritten:
+                examples.rewrite(example, tool.name)
+            for name in set(step.merging) - {tool.name}:
+                tools.merge(name, into=tool.name)
+            outcome: StepOutcome = "merged" if step.merging else "learned" if is_new else "reused"
+            return self.conclude(job, step, outcome, f"{len(verified.rewritten)} examples now call {tool.name}", faults)
+
+    def conclude(self, job: Job, step: Step, outcome: StepOutcome, reason: str, faults: list[Fault]) -> Learned:
+        verdict = Verdict(outcome=outcome, reason=reason, earlier_faults=[each.fault for each in faults])
+        self.library.verdicts.record(job.id, step.cluster, step.merging, verdict)
+        return _result(verdict)
 
 
-def held_out(members: list[Example], exposed: list[Example]) -> Example | None:
-    """The hardest test: the member whose program is least like the others', of those that no fault has given away."""
-    programs = [each.program for each in members]
-    if len(members) < 2:
-        return None
-    return min(reversed(members), key=lambda each: (exposed.count(each), programs.count(each.program)))
-
-
-def propose(job: Job, name: str, step: Step, shown: list[Example], faults: list[dict[str, str]]) -> Proposal:
-    """Rate the step and, if it rates well, write its function, in one call."""
-    tools, arm = job.services.tools, ARMS[job.settings.arm]
-    prompt = render(
-        "abstract",
-        (),
-        examples=shown,
-        merging=[tools.get(name)["source"] for name in step.merging],
-        existing=tools.find(" ".join(each.question for each in shown), job.settings.writer_tools),
-        tools=arm.base_tools,
-        paper=arm.is_paper,
-        faults=faults,
-        least=job.settings.min_potential,
-    )
-    return job.ask(name, "abstractor", prompt, Proposal, least=job.settings.min_potential)
-
-
-def candidate(services: Services, step: Step, proposal: Proposal) -> Definition:
-    """A new tool that passes the checks, or a listed one that already does the job."""
-    if proposal.source is None:
-        if not (found := [tool for tool in services.tools.listed() if tool.name == proposal.existing]):
-            raise Rejected(f"there is no listed tool {proposal.existing}")
-        return found[0]
-    tool = define(proposal.source)
-    check_tool(tool, services.tools.names(), services.tools.usable(), step.members)
-    return tool
-
-
-def publish(job: Job, step: Step, tool: Definition, verified: Verified, faults: list[dict[str, str]]) -> Result:
-    """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
-    services = job.services
-    with services.library.transaction():
-        names = services.tools.names()
-        needed = {*step.merging, *tool.calls.intersection(names)}
-        members_now = [services.examples.get(each.id) for each in step.members]
-        if members_now != step.members or not needed.issubset(services.tools.usable()):
-            return {
-                "status": "done",
-                "outcome": "stale",
-                "summary": "The library changed meanwhile, so nothing was published.",
-            }
-        is_new = tool.name not in names
-        if is_new:
-            lineage = {
-                "members": [each.id for each in step.members],
-                "parents": step.merging,
-                "verification": verified.record,
-            }
-            services.tools.add(tool, lineage)
-        for example in verified.rewritten:
-            services.examples.rewrite(example, tool.name)
-        for name in set(step.merging) - {tool.name}:
-            services.tools.set_status(name, "merged", tool.name)
-        outcome = "merged" if step.merging else "learned" if is_new else "reused"
-        return conclude(job, step, outcome, f"{len(verified.rewritten)} examples now call {tool.name}", faults)
-
-
-def conclude(job: Job, step: Step, outcome: str, reason: str, faults: list[dict[str, str]]) -> Result:
-    verdict = {"outcome": outcome, "reason": reason, "earlier_faults": [each["fault"] for each in faults]}
-    job.services.verdicts.record(job.id, step.cluster, step.merging, verdict)
-    return _result(verdict)
-
-
-def _result(verdict: dict[str, Any]) -> Result:
-    summary = (
-        f"{verdict['outcome'].capitalize()}: {verdict['reason'].rstrip('.')}; call evolve_library again for any more."
-    )
-    return {"status": "done", "answer": verdict["outcome"], "summary": summary, **verdict}
+def _result(verdict: Verdict) -> Learned:
+    said = f"{verdict['outcome'].capitalize()}: {verdict['reason'].rstrip('.')}"
+    return Learned(answer=verdict["outcome"], summary=f"{said}; call evolve_library again for any more.", **verdict)

@@ -4,22 +4,24 @@ import base64
 import io
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
-from tvp_engine.api import LONGEST_PROGRAM, LONGEST_QUESTION
-from tvp_engine.intake.text import decoded
 from tvp_engine.jobs.failures import explained
 from tvp_engine.learning.checks import check_tool
-from tvp_engine.services import Services
-from tvp_engine.store.examples import Example
-from tvp_engine.store.photos import PhotoFacts, png
+from tvp_engine.learning.replay import Replayer
+from tvp_engine.programs.runner import Runner
+from tvp_engine.store.library import LibraryStore
+from tvp_engine.store.photos import Photos, png
 from tvp_engine.store.starter import is_shipped
 from tvp_engine.values.answers import same
 from tvp_engine.values.definition import Definition, Rejected, define
+from tvp_engine.values.encoding import decoded
+from tvp_engine.values.example import Example, PhotoFacts
+from tvp_engine.values.inputs import LONGEST_PROGRAM, LONGEST_QUESTION
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
@@ -40,10 +42,16 @@ class Bundle(BaseModel):
     """PNG files in base64, by digest."""
 
 
-def export(services: Services, path: Path, *, with_photos: bool) -> Bundle:
-    rows = [services.tools.get(name) for name in services.tools.names()]
-    examples = [_portable(each) for each in services.examples.runnable()]
-    photos = filter(None, (services.photos.load(each.photo) for each in examples if with_photos))
+class ImportReport(TypedDict):
+    tools: list[str]
+    examples: int
+    refused: list[str]
+
+
+def export(library: LibraryStore, stored_photos: Photos, path: Path, *, with_photos: bool) -> Bundle:
+    rows = [library.tools.get(name) for name in library.tools.names()]
+    examples = [_portable(each) for each in library.examples.runnable()]
+    photos = filter(None, (stored_photos.load(each.photo) for each in examples if with_photos))
     bundle = Bundle(
         format=1,
         tools=[
@@ -59,9 +67,9 @@ def export(services: Services, path: Path, *, with_photos: bool) -> Bundle:
     return bundle
 
 
-def import_(services: Services, path: Path) -> dict[str, Any]:
+def import_(library: LibraryStore, replayer: Replayer, path: Path) -> ImportReport:
     """A tool comes in only if it passes the checks and its examples replay to their answers."""
-    services.refuse_if_frozen()
+    library.refuse_if_frozen()
     try:
         bundle = Bundle.model_validate_json(decoded(path.read_bytes(), str(path)))
     except ValidationError as error:
@@ -69,47 +77,48 @@ def import_(services: Services, path: Path) -> dict[str, Any]:
             "bad_input", f"{path} is not an exported library ({describe(error, Bundle)}); export it again."
         ) from None
     # Replaying takes as long as the stranger's code likes, so it is over before the library is locked.
-    taken, before = services.tools.names(), services.tools.usable()
-    library, added, refused = dict(before), [], []
+    taken, before = library.tools.names(), library.tools.usable()
+    tools, added, refused = dict(before), [], []
     declared = _declared(bundle)
     examples = [each for each in bundle.examples if _is_within_limits(each)]
     for shared in bundle.tools:
         name = "a tool"
         try:
             tool = _defined(shared.source)
-            if (name := tool.name) in library and library[name].source == shared.source:
+            if (name := tool.name) in tools and tools[name].source == shared.source:
                 continue
-            evidence = [each for each in examples if any(call.get("tool") == name for call in each.trace)]
-            check_tool(tool, [*taken, *library], library, evidence)
+            evidence = [each for each in examples if each.has_called(name)]
+            check_tool(tool, [*taken, *tools], tools, evidence, library.reserved_names)
             if shared.listed and not evidence:
                 raise Rejected("it comes with no example to verify it")
-            pending = {**declared, **library, name: tool}
-            if missing := tool.calls & (set(pending) - set(library)):
+            pending = {**declared, **tools, name: tool}
+            if missing := tool.calls & (set(pending) - set(tools)):
                 raise Rejected(f"it calls {min(missing)}, which is not in the library")
-            if not all(_replayed(services, each, pending) for each in evidence):
+            if not all(_replayed(replayer.runner, each, pending) for each in evidence):
                 raise Rejected("its examples do not replay to their answers")
         except (Rejected, UserError) as rejection:
             refused.append(f"{name}: {rejection}")
             continue
-        library[name] = tool
+        tools[name] = tool
         added.append((tool, shared.listed, len(evidence)))
-    sound = list(filter(None, (_replayed(services, each, library) for each in examples)))
+    sound = list(filter(None, (_replayed(replayer.runner, each, tools) for each in examples)))
     for facts in {each.photo.digest: each.photo for each in sound}.values():
-        _keep_photo(services, facts, bundle.photos.get(facts.digest))
+        _keep_photo(replayer.photos, facts, bundle.photos.get(facts.digest))
 
     names = [tool.name for tool, _, _ in added]
-    with services.library.transaction():
-        if set(names) & set(services.tools.names()) or set(before) - set(services.tools.usable()):
+    with library.transaction():
+        if set(names) & set(library.tools.names()) or set(before) - set(library.tools.usable()):
             raise UserError("library_error", "The library's tools changed meanwhile; import the file again.")
         for tool, listed, count in added:
-            services.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": count}})
+            library.tools.add(tool, {"members": [], "parents": [], "verification": {"imported": count}})
             if not listed:
-                services.tools.set_status(tool.name, "retired", "imported unlisted")
+                library.tools.set_status(tool.name, "retired", "imported unlisted")
         kept = 0
         for each in sound:
             fresh = each.model_copy(update={"id": None, "recalled_from": None})
-            kept += services.examples.keep(fresh, "starter" if is_shipped(each, library) else "file") is not None
-    return {"tools": names, "examples": kept, "refused": refused}
+            if library.examples.keep(fresh, "starter" if is_shipped(each, tools) else "file"):
+                kept += 1
+    return ImportReport(tools=names, examples=kept, refused=refused)
 
 
 def _is_within_limits(example: Example) -> bool:
@@ -142,21 +151,21 @@ def _portable(example: Example) -> Example:
     )
 
 
-def _replayed(services: Services, example: Example, library: dict[str, Definition]) -> Example | None:
+def _replayed(runner: Runner, example: Example, tools: dict[str, Definition]) -> Example | None:
     try:
         validate(Known, example.known, "an example")
-        outcome, trace = services.runner.replay(example, None, library)
+        outcome, trace = runner.replay(example, None, tools)
     except (UserError, KeyError, TypeError):
         return None
     return _portable(example).model_copy(update={"trace": trace}) if same(outcome.value, example.answer) else None
 
 
-def _keep_photo(services: Services, facts: PhotoFacts, encoded: str | None) -> None:
+def _keep_photo(photos: Photos, facts: PhotoFacts, encoded: str | None) -> None:
     if encoded:
         try:
             with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as image:
                 if max(image.size) > WORKING_SIDE_PX:
                     raise ValueError
-                services.photos.keep(Photo(np.asarray(image.convert("RGB")), facts.full_size))
+                photos.keep(Photo(np.asarray(image.convert("RGB")), facts.full_size))
         except (OSError, ValueError, Image.DecompressionBombError):
             raise UserError("bad_input", "A photo in the export is damaged; export it again.") from None

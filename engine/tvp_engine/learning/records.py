@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from tvp_engine.services import Services
+from tvp_engine.store.library import LibraryStore
 from tvp_engine.values.definition import define
 from tvp_gpu_tools.contract.errors import UserError
 
 
-def tool_record(services: Services, name: str) -> dict[str, Any]:
-    return described(services.tools.get(name) | {"examples": services.examples.ids_calling(name)})
+def tool_record(library: LibraryStore, name: str) -> dict[str, Any]:
+    return described({**library.tools.get(name), "examples": library.examples.ids_calling(name)})
 
 
 def described(row: dict[str, Any]) -> dict[str, Any]:
@@ -16,8 +16,8 @@ def described(row: dict[str, Any]) -> dict[str, Any]:
     return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage}
 
 
-def example_record(services: Services, example_id: int) -> dict[str, Any]:
-    if (example := services.examples.get(min(example_id, 2**62))) is None:
+def example_record(library: LibraryStore, example_id: int) -> dict[str, Any]:
+    if (example := library.examples.get(min(example_id, 2**62))) is None:
         raise UserError("not_found", f"There is no example {example_id}; `tvp-mcp library show TOOL` lists a tool's.")
     # A path tells of this computer and its user, and means nothing on another.
     record = example.model_dump(mode="json", exclude={"known": {"depth_file"}})

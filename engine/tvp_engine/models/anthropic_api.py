@@ -5,9 +5,10 @@ import base64
 import anthropic
 from anthropic.types import ImageBlockParam, TextBlockParam
 
-from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, key_in, no_key
+from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, key_in, no_key
 from tvp_engine.models.rejection import Rejection, Service, fault_in
 from tvp_engine.settings import Settings
+from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.contract.errors import UserError
 
 DEFAULT_MODEL = "claude-sonnet-5-6"

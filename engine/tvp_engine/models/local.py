@@ -1,7 +1,7 @@
 """A model on this computer, run by transformers in the worker."""
 
-from tvp_engine.models.provider import Completion, Prompt
 from tvp_engine.settings import Settings
+from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.networks.perception import Worker
 
 

@@ -7,9 +7,10 @@ import openai
 from openai.types.chat import ChatCompletionContentPartParam
 from pydantic import BaseModel, Field, ValidationError
 
-from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, Completion, Prompt, key_in, no_key
+from tvp_engine.models.provider import CUT_SHORT, REFUSED, TOO_LONG, key_in, no_key
 from tvp_engine.models.rejection import Fault, Rejection, Service, fault_in
 from tvp_engine.settings import Settings
+from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 

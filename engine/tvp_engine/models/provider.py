@@ -1,30 +1,10 @@
-"""What a provider is asked, and what it gives back."""
+"""What every provider of a model does, and the failures that they share."""
 
 import os
-from dataclasses import dataclass
 from typing import Protocol
 
+from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.contract.errors import UserError
-
-
-@dataclass(frozen=True)
-class Prompt:
-    instructions: str
-    """The same from one question to the next, so that providers can cache it."""
-    task: str
-    jpegs: tuple[bytes, ...] = ()
-
-    @property
-    def text(self) -> str:
-        return f"{self.instructions}\n\n{self.task}"
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    input_tokens: int | None = None
-    cached_tokens: int | None = None
-    output_tokens: int | None = None
 
 
 class Provider(Protocol):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from PIL import Image, ImageDraw, ImageFont
 from PIL.JpegImagePlugin import JpegImageFile
 
-from tvp_engine.models.provider import Prompt
+from tvp_engine.values.prompt import Prompt
 from tvp_gpu_tools.contract.errors import UserError
 
 ALPHABET = "ACEFHKMNPRTWXY347"

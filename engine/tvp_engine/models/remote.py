@@ -4,8 +4,9 @@ import time
 from dataclasses import dataclass
 
 from tvp_engine.intake.deadline import within
-from tvp_engine.models.provider import Completion, Prompt, Provider
+from tvp_engine.models.provider import Provider
 from tvp_engine.models.rejection import Rejection
+from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.background import wait_aloud
 from tvp_gpu_tools.contract.errors import UserError
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.programs.toolbox import Entry
 from tvp_engine.values.findings import Finding
+from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading, interval
@@ -21,7 +21,7 @@ class Run:
     value: Any
     error: UserError | None
     printed: str
-    trace: list[Entry]
+    trace: list[ToolCall]
     measured: bool = False
     """Whether the value comes from the photo. Calling a tool and ignoring its result is not enough."""
     readings: tuple[Reading, ...] = ()

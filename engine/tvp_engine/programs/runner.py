@@ -4,17 +4,17 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.sandbox.monty import Outcome, Sandbox
-from tvp_engine.programs.toolbox import UNDRAWN, Entry, Toolbox
+from tvp_engine.programs.toolbox import UNDRAWN, Toolbox
 from tvp_engine.programs.variations import Variation, drawn, upsets, without_judgements
 from tvp_engine.settings import Settings
-from tvp_engine.store.examples import Example
 from tvp_engine.values.answers import Expected
 from tvp_engine.values.definition import Definition
-from tvp_engine.values.objects import things_in
+from tvp_engine.values.example import Example
+from tvp_engine.values.objects import Objects, things_in
+from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
@@ -37,7 +37,7 @@ class Runner:
 
     def replay(
         self, example: Example, look: Look | None, library: Mapping[str, Definition]
-    ) -> tuple[Outcome, list[Entry]]:
+    ) -> tuple[Outcome, list[ToolCall]]:
         """Run an example's program once, with no model, and with its recorded results if there is no photo."""
         things = things_in(example.objects, None)
         if look:
@@ -45,7 +45,7 @@ class Runner:
         with closing(Toolbox(self._sandbox, self._settings, example.photo.size, look, library, example.trace)) as tools:
             return self._checked(tools.run(example.program, example.objects), example.expected), tools.trace
 
-    def run(self, look: Look, program: str, objects: dict[str, Any], expected: Expected | None = None) -> Run:
+    def run(self, look: Look, program: str, objects: Objects, expected: Expected | None = None) -> Run:
         look.introduce(things_in(objects, look.frame))
         library = self._library()
         with closing(Toolbox(self._sandbox, self._settings, look.frame.size, look, library)) as tools:
@@ -54,7 +54,7 @@ class Runner:
                 return self._checked(tools.run(program, objects, variation), expected)
 
             first = rerun(None)
-            called = [library[name].code for call in tools.trace if (name := call["tool"]) in library]
+            called = [library[call.tool].code for call in tools.trace if call.tool in library]
             run = Run(
                 program, "\n".join([program, *called]), look, first.value, first.error, first.printed, tools.trace
             )
@@ -89,10 +89,11 @@ class Runner:
             if value is None or len(text) > self._settings.program_output_chars:
                 raise ValueError("it is None" if value is None else "it is too long")
         except (TypeError, ValueError, RecursionError) as error:
-            message = (
-                f"final_result is not a usable answer ({str(error)[:300]}); assign it a number, text, list or dict."
-            )
-            message = f"final_result is wrong: {str(error)[:300]}." if expected else message
+            fault = str(error)[:300]
+            if expected:
+                message = f"final_result is wrong: {fault}."
+            else:
+                message = f"final_result is not a usable answer ({fault}); assign it a number, text, list or dict."
             return Outcome(error=UserError("program_error", message), printed=outcome.printed)
         return Outcome(json.loads(text), printed=outcome.printed)
 
@@ -110,9 +111,9 @@ def _with_grounds(run: Run, readings: list[Reading], rerun: Rerun) -> Run:
     def is_verdict_used(fit: Reading) -> bool:
         return changes(upsets(lambda reading, name: reading is fit and name in ("verdict", "probability")))
 
-    calls = [call for call in run.trace if "result" in call]
-    undrawn = sorted({call["tool"] for call in calls} & UNDRAWN)
-    detected = dict.fromkeys(call["arguments"]["object_prompt"] for call in calls if call["tool"] == "loc")
+    calls = [call for call in run.trace if not call.error]
+    undrawn = sorted({call.tool for call in calls} & UNDRAWN)
+    detected = dict.fromkeys(str(call.arguments["object_prompt"]) for call in calls if call.tool == "loc")
     if readings and not changes(upsets(lambda *_: True)):
         readings = []
     measured = bool(readings or detected or set(undrawn) - {"vqa"})

@@ -1,7 +1,7 @@
 """The tools as one program sees them. Each distinct call of a base tool is worked out once, for all draws."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -12,6 +12,8 @@ from tvp_engine.programs.sandbox.monty import DEEPEST_CALL, Outcome, Sandbox
 from tvp_engine.programs.variations import Variation
 from tvp_engine.settings import Settings
 from tvp_engine.values.definition import Definition
+from tvp_engine.values.objects import Objects
+from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.declare import Tool, validate
@@ -23,7 +25,6 @@ from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 UNDRAWN = frozenset({"vqa", "depth", "get_2D_object_size"})
 """An answer that rests on one of these has errors that no draw shows."""
 MOST_PICTURES = 3
-Entry = dict[str, Any]
 
 
 class Toolbox:
@@ -36,15 +37,15 @@ class Toolbox:
         size: tuple[int, int],
         look: Look | None,
         library: Mapping[str, Definition],
-        recorded: Sequence[Entry] | None = None,
+        recorded: Sequence[ToolCall] | None = None,
     ) -> None:
         self._variation: Variation | None = None
-        self.trace: list[Entry] = []
+        self.trace: list[ToolCall] = []
         self._sandbox, self._settings, self._size = sandbox, settings, size
         self._look, self._library, self._recorded = look, library, recorded
         self._results: dict[str, Any] = {}
-        self._entries: dict[str, Entry] = {}
-        self._untraced: dict[str, Entry] = {}
+        self._entries: dict[str, ToolCall] = {}
+        self._untraced: dict[str, ToolCall] = {}
         self._budget = Budget(Limits.light(settings))
         self._is_heavy = False
         self._held = ExitStack()
@@ -59,7 +60,7 @@ class Toolbox:
         """Of the last run, with its learned tools."""
         return self._budget.own_cpu_seconds
 
-    def run(self, program: str, objects: dict[str, Any], variation: Variation | None = None) -> Outcome:
+    def run(self, program: str, objects: Objects, variation: Variation | None = None) -> Outcome:
         """A program that outgrows the light limits waits its turn and starts again, with its tools' results kept."""
         self._variation = variation
         outcome = self._attempt(program, objects)
@@ -75,7 +76,7 @@ class Toolbox:
     def close(self) -> None:
         self._held.close()
 
-    def _attempt(self, program: str, objects: dict[str, Any]) -> Outcome:
+    def _attempt(self, program: str, objects: Objects) -> Outcome:
         self._budget = Budget((Limits.full if self._is_heavy else Limits.light)(self._settings))
         if not self._variation:
             self.trace, self._untraced = [], dict(self._entries)
@@ -86,7 +87,7 @@ class Toolbox:
                 raise
             return Outcome(error=error)
 
-    def _sandboxed(self, program: str, objects: dict[str, Any]) -> Outcome:
+    def _sandboxed(self, program: str, objects: Objects) -> Outcome:
         tools = frozenset({*BASE_TOOLS, *self._library})
         return self._sandbox.run(program, objects, self._size, tools, self._call, self._budget)
 
@@ -113,18 +114,18 @@ class Toolbox:
         result = self._results[key]
         return (self._variation or Reading.result)(result) if isinstance(result, Reading) else result
 
-    def _traced(self, name: str, arguments: dict[str, Any], work: Callable[[Entry], Any]) -> Any:
-        entry: Entry = {"tool": name}
+    def _traced(self, name: str, arguments: dict[str, Any], work: Callable[[ToolCall], Any]) -> Any:
+        entry = ToolCall(tool=name)
         if not self._variation:
             progress.report(f"Running {name}")
             self.trace.append(entry)
-            entry["arguments"] = json.loads(json.dumps(arguments, default=repr, skipkeys=True), parse_constant=str)
+            entry.arguments = json.loads(json.dumps(arguments, default=repr, skipkeys=True), parse_constant=str)
         try:
             result = work(entry)
         except UserError as error:
-            entry |= {"error": error.message, "code": error.code, **error.details}
+            entry.error, entry.code, entry.candidates = error.message, error.code, error.details.get("candidates")
             raise
-        entry["result"] = result.result() if isinstance(result, Reading) else result
+        entry.result = result.result() if isinstance(result, Reading) else result
         return result
 
     def _base(self, tool: Tool, arguments: dict[str, Any]) -> Any:
@@ -136,13 +137,13 @@ class Toolbox:
             return result
         wanted = validate(tool.parameters, arguments, tool.name)
         for call in self._recorded or ():
-            if call["tool"] == tool.name and validate(tool.parameters, call["arguments"], tool.name) == wanted:
-                if "error" in call:
-                    raise UserError(call["code"], call["error"])
-                return call["result"]
+            if call.tool == tool.name and validate(tool.parameters, call.arguments, tool.name) == wanted:
+                if call.error:
+                    raise UserError(call.code or "program_error", call.error)
+                return call.result
         raise UserError("bad_input", f"This call of {tool.name} was not recorded, so it cannot be verified.")
 
-    def _learned(self, tool: Definition, arguments: dict[str, Any], entry: Entry) -> Any:
+    def _learned(self, tool: Definition, arguments: dict[str, Any], entry: ToolCall) -> Any:
         """In a sandbox of its own, so that it shares no names with its caller."""
         if tool.name in self._inside:
             raise UserError("program_error", f"{tool.name} calls itself.")
@@ -159,25 +160,22 @@ class Toolbox:
             outcome = self._sandboxed(f"{tool.code}\nfinal_result = {tool.name}(image, **objects)", plain)
         finally:
             self._inside.pop()
-        if outcome.error is None:
+        error = outcome.error
+        if error is None:
             self._budget.seconds_left()
             try:
                 return json.loads(json.dumps(outcome.value, allow_nan=False))
             except (TypeError, ValueError):
-                outcome = Outcome(error=UserError("program_error", "It gave no usable value."))
-        assert outcome.error
-        if outcome.error.code != "program_error":
-            raise outcome.error
-        entry["own_fault"] = _is_own_fault(outcome.error, plain, self.trace[start:])
-        raise UserError("program_error", f"In {tool.name}: {outcome.error.message}")
+                error = UserError("program_error", "It gave no usable value.")
+        if error.code != "program_error":
+            raise error
+        entry.own_fault = self._is_own_fault(outcome, plain.values(), self.trace[start:])
+        raise UserError("program_error", f"In {tool.name}: {error.message}")
 
-
-def _is_own_fault(error: UserError, arguments: dict[str, Any], calls: list[Entry]) -> bool:
-    """Absent objects, bad input and limits are not a tool's fault."""
-    found_nothing = any("error" in call or call["result"] == [] for call in calls)
-    odd_input = any(value == [] or (type(value) in (int, float) and value <= 0) for value in arguments.values())
-    return not (
-        found_nothing
-        or odd_input
-        or any(sign in error.message for sign in ("ValueError", "ZeroDivision", "TVP_", "nested over"))
-    )
+    def _is_own_fault(self, outcome: Outcome, arguments: Iterable[Any], calls: list[ToolCall]) -> bool:
+        """Absent objects, bad input and limits are not a tool's fault."""
+        found_nothing = any(call.error or call.result == [] for call in calls)
+        odd_input = any(value == [] or (type(value) in (int, float) and value <= 0) for value in arguments)
+        refused_input = isinstance(outcome.uncaught, ValueError | ZeroDivisionError)
+        over_limit = self._budget.ran_out or self._budget.calls > self._settings.program_tool_calls
+        return not (found_nothing or odd_input or refused_input or over_limit)

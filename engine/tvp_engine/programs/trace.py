@@ -3,18 +3,20 @@
 from typing import Any
 
 from tvp_engine.values.answers import rounded
+from tvp_engine.values.tool_call import ToolCall
 
 MOST_LINES = 30
 REPEATS_THE_CALL = ("intervals", "label", "bbox")
 SHOWN_IF_USED = ("length_m", "volume_m3", "center_m", "bottom_m", "top_m", "yaw_deg", "camera_distance_m", "on_floor")
 
 
-def brief(trace: list[dict[str, Any]], program: str) -> list[str]:
+def brief(trace: list[ToolCall], program: str) -> list[str]:
     lines = [
-        f"{call['tool']}({_arguments(call['arguments'])}) {_outcome(call, program)}"[:1000]
-        for call in trace[:MOST_LINES]
+        f"{call.tool}({_arguments(call.arguments)}) {_outcome(call, program)}"[:1000] for call in trace[:MOST_LINES]
     ]
-    return lines + [f"... and {len(trace) - MOST_LINES} more calls"] * (len(trace) > MOST_LINES)
+    if len(trace) > MOST_LINES:
+        lines.append(f"... and {len(trace) - MOST_LINES} more calls")
+    return lines
 
 
 def _arguments(arguments: Any) -> str:
@@ -27,10 +29,10 @@ def _arguments(arguments: Any) -> str:
     return repr(rounded(arguments))
 
 
-def _outcome(call: dict[str, Any], program: str) -> str:
-    if "error" in call:
-        return f"failed: {call['error']} {call.get('candidates', '')}".strip()
-    result = rounded(call["result"])
+def _outcome(call: ToolCall, program: str) -> str:
+    if call.error:
+        return f"failed: {call.error} {call.candidates or ''}".strip()
+    result = rounded(call.result)
     if not isinstance(result, dict):
         return f"-> {result}"
     ranges = {name: f" {ends}" for name, ends in result.get("intervals", {}).items() if name[:-2] in program}

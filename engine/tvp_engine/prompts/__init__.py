@@ -6,7 +6,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tvp_engine.models.provider import Prompt
+from tvp_engine.values.prompt import Prompt
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
+
+DESCRIBED_TOOLS = [
+    tool for name, tool in BASE_TOOLS.items() if name not in ("view", "get_2D_object_size", "same_object")
+]
 
 
 @cache
@@ -21,6 +26,6 @@ def _environment() -> Environment:
 
 def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
     template = _environment().get_template(f"{name}.jinja")
-    context = template.new_context({"paper": False, **values})
+    context = template.new_context({"paper": False, "tools": DESCRIBED_TOOLS, **values})
     instructions, task = ("".join(template.blocks[block](context)).strip() for block in ("instructions", "task"))
     return Prompt(instructions, task, jpegs)

@@ -13,6 +13,8 @@ from typing import Any
 from PIL import ImageDraw
 from PIL.JpegImagePlugin import JpegImageFile
 
+from tvp_engine.values.objects import Objects
+
 GRID = 1000
 CENTRE = (0.92, 0.8)
 """Far from the origin, so that pixels and the grid differ most, and off the diagonal, so that swapped axes show."""
@@ -80,7 +82,7 @@ def with_places(objects: Any, change: Callable[[list[float]], list[float]]) -> A
     return [with_places(each, change) for each in objects]
 
 
-def places_in(objects: dict[str, Any]) -> list[list[float]]:
+def places_in(objects: Objects) -> list[list[float]]:
     found: list[list[float]] = []
 
     def note(place: list[float]) -> list[float]:

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
 
-from tvp_engine.api import Program
 from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
 from tvp_engine.values.answers import AnswerType, Expected, Value
-from tvp_engine.values.objects import things_in
+from tvp_engine.values.inputs import Program
+from tvp_engine.values.objects import Objects, things_in
+from tvp_engine.values.results import Basis
 from tvp_gpu_tools.contract.arguments import Frame
 from tvp_gpu_tools.contract.declare import describe
 from tvp_gpu_tools.contract.errors import UserError
@@ -35,24 +36,25 @@ def _holds_no_grid_places(program: str, info: ValidationInfo) -> str:
     return program
 
 
-def _in_the_picture(objects: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+def _in_the_picture(objects: Objects, info: ValidationInfo) -> Objects:
     asked = info.context or {}
     width, height = asked["size"]
     if places_in(objects) and (scale := _scale(info)) != PIXELS:
         # A place that was copied from the prompt is in pixels already.
         objects = with_places(objects, lambda at: at if at in asked.get("quoted", []) else scale.in_pixels(at))
+    advice = "give pixels inside it"
+    if not info.data.get("mark"):
+        advice += f", or if they are on a 0-1000 grid {ASK_FOR_MARK}"
     try:
-        things_in(objects, Frame((width, height), (width, height)))
+        things_in(objects, Frame((width, height), (width, height), advice))
     except UserError as error:
-        fault, is_outside, _ = error.message.removesuffix(".").partition(", or name your picture")
-        lacks_mark = is_outside and not info.data.get("mark")
-        raise ValueError(f"{fault}, or if they are on a 0-1000 grid {ASK_FOR_MARK}" if lacks_mark else fault) from None
+        raise ValueError(error.message.removesuffix(".")) from None
     return objects
 
 
 Mark = Annotated[list[float], Field(min_length=4, max_length=4)]
 ProgramOnObjects = Annotated[Program, AfterValidator(_holds_no_grid_places)]
-Objects = Annotated[dict[str, Any], AfterValidator(_in_the_picture)]
+ObjectsInPicture = Annotated[Objects, AfterValidator(_in_the_picture)]
 
 
 class Text(Reply, frozen=True):
@@ -63,7 +65,7 @@ class Draft(Reply, Expected, frozen=True):
     answer_type: AnswerType = "text"
     estimate: Value | bool | None = None
     mark: Mark | None = None
-    objects: Objects = {}
+    objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = []
     reason: str = ""
     unanswerable: str | None = None
@@ -95,17 +97,17 @@ class Guesses(Reply, frozen=True):
 
 class Repair(Reply, frozen=True):
     mark: Mark | None = None
-    objects: Objects = {}
+    objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = Field(min_length=1)
 
 
 class Review(Reply, frozen=True):
     ratings: list[Annotated[float, Field(ge=1, le=10)]] = []
     answer: Value | bool | None = None
-    rests_on: Literal["measurement", "eye", "both"] = "both"
+    rests_on: Basis = "both"
     reason: str = ""
     mark: Mark | None = None
-    objects: Objects = {}
+    objects: ObjectsInPicture = {}
     program: ProgramOnObjects | None = None
     unanswerable: str | None = None
 
@@ -182,7 +184,8 @@ def parse(schema: type[AnyReply], text: str, context: dict[str, Any]) -> AnyRepl
             "bad_reply", f'The reply is not a JSON object ("{quoted}"); send the one that the prompt describes.'
         )
     try:
-        data = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{", max(text.find("```json"), 0)), 0))[0]
+        fence = max(text.find("```json"), 0)
+        data, _ = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{", fence), 0))
         return schema.model_validate({k: v for k, v in data.items() if v is not None}, context=context)
     except ValidationError as error:
         raise UserError("bad_reply", f"In the reply, {describe(error, schema)}.") from None

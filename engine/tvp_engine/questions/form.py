@@ -1,19 +1,17 @@
 """The grammar: a question is understood only if one pattern accounts for all of it."""
 
 import re
-import zlib
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
-from tvp_engine.questions.kinds import TABLE, Kind, kinds
-from tvp_engine.solving.recall.declined import Declined
+from tvp_engine.questions.declined import Declined
+from tvp_engine.questions.kinds import Kind, kinds
 from tvp_engine.values.answers import AnswerType, Expected
 from tvp_gpu_tools.contract import units
 
-VERSION = zlib.crc32((Path(__file__).read_text("utf-8") + TABLE + units.LENGTH).encode())
-"""Stored with each form, so that any change to the grammar has them worked out again."""
+VERSION = 2
+"""Stored with each example's form and shape. Raise it when either changes for any question, and they are made again."""
 
 SIDES = {"tall": "height", "high": "height", "wide": "width", "deep": "depth", "long": "length"}
 NOUNS = {"height": "tall", "width": "wide", "depth": "deep", "length": "long"}

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-TABLE = (files(__package__) / "kinds.csv").read_text("utf-8")
-
 
 @dataclass(frozen=True)
 class Kind:
@@ -32,7 +30,7 @@ class Kind:
 def kinds() -> dict[str, Kind]:
     """By each of their names."""
     found: dict[str, Kind] = {}
-    for row in csv.DictReader(TABLE.splitlines()):
+    for row in csv.DictReader((files(__package__) / "kinds.csv").read_text("utf-8").splitlines()):
         kind = Kind(**{column: tuple(filter(None, cell.split("|"))) for column, cell in row.items()})
         found |= dict.fromkeys(kind.names, kind)
     return found

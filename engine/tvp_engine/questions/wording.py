@@ -1,6 +1,8 @@
-"""The shape of a question: what is left when its objects and numbers are masked."""
+"""What is left of a question when its objects and numbers are masked, and the stems that tools are searched by."""
 
 import re
+
+from tvp_engine.values.words import ARTICLES
 
 # Words that bear on which program answers a question. Any other word is taken to describe an object.
 SHAPING = frozenset(
@@ -19,7 +21,17 @@ SHAPING = frozenset(
     ft inches inch
     """.split()  # noqa: SIM905
 )
-FILLER = frozenset(["the", "a", "an", "3d", "s"])
+FILLER = ARTICLES | {"3d", "s"}
+CONNECTIVES = ARTICLES | {"of", "is", "in", "to", "and", "or", "what", "how", "if"}
+STEM_LETTERS = 5
+SYNONYMS = {
+    "tall": "height",
+    "high": "height",
+    "wide": "width",
+    "long": "length",
+    "far": "distance",
+    "closer": "closest",
+}
 
 
 def question_shape(question: str) -> str:
@@ -32,3 +44,8 @@ def question_shape(question: str) -> str:
             masked.append(token)
     # A question in another language has no shaping words, and is compared as it stands.
     return " ".join(masked) if set(masked) - {"X", "N"} else question.casefold()
+
+
+def stems(text: str) -> set[str]:
+    words = set(re.findall(r"[a-z]+", text.casefold())) - CONNECTIVES
+    return {SYNONYMS.get(word, word)[:STEM_LETTERS] for word in words}

@@ -1,20 +1,18 @@
-"""One try at a question: its programs as they ran, and the result and example that come of them."""
+"""One try at a question: its programs as they ran, and the result that comes of them."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.run import Run
+from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.trace import brief
-from tvp_engine.prompts.replies import Review
+from tvp_engine.prompts.replies import Draft, Review
 from tvp_engine.solving.direct_calls import evidence
-from tvp_engine.store.examples import Example
-from tvp_engine.store.photos import PhotoFacts
-from tvp_engine.values.answers import AS_GOOD, Expected, Value, rounded, same
-from tvp_engine.values.arms import ARMS
+from tvp_engine.values.answers import Expected, Value, rounded, same
 from tvp_engine.values.findings import Finding
+from tvp_engine.values.objects import Objects
 from tvp_engine.values.results import Answered, Basis, Evidence, ProgramValue, Unanswerable
-from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Frame
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.tools.views import LEGEND
@@ -30,38 +28,29 @@ UNREVIEWED = "A stored program answered, and a detector picked the objects, so c
 @dataclass(frozen=True)
 class Attempt:
     subject: Subject
+    runner: Runner
     question: str
     expected: Expected
     estimate: Value | None
-    objects: dict[str, Any]
+    objects: Objects
     """In the pixels of the working copy, which is the picture that the model sees."""
     runs: tuple[Run, ...] = ()
     recalled_from: int | None = None
     """The example that gave the program."""
 
+    @staticmethod
+    def of(subject: Subject, runner: Runner, question: str, draft: Draft) -> "Attempt":
+        return Attempt(subject, runner, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
+
+    def run(self, programs: list[str]) -> "Attempt":
+        subject, size = self.subject, self.subject.photo.size
+        chosen = list(dict.fromkeys(programs))[: subject.job.settings.candidates]
+        runs = (self.runner.run(subject.look(Frame(size, size)), each, self.objects, self.expected) for each in chosen)
+        return replace(self, runs=tuple(runs))
+
     def for_prompt(self) -> dict[str, Any]:
-        runs = [
-            {
-                "program": each.program,
-                "lines": brief(each.trace, each.code) + ([f"Printed: {each.printed[:1000]}"] if each.printed else []),
-                "outcome": f"Failed: {each.error}"
-                if each.error
-                else f"Result: {_program_value(each).model_dump()} {caveats_in_words(each.caveats)}",
-            }
-            for each in self.runs
-        ]
-        tools = ARMS[self.subject.job.settings.arm].base_tools
-        return {**vars(self), "runs": runs, "size": self.subject.photo.size, "tools": tools, "legend": LEGEND}
-
-
-def run(attempt: Attempt, programs: list[str]) -> Attempt:
-    subject = attempt.subject
-    job, frame = subject.job, Frame(subject.photo.size, subject.photo.size)
-    chosen = list(dict.fromkeys(programs))[: job.settings.candidates]
-    runs = (
-        job.services.runner.run(subject.look(frame), program, attempt.objects, attempt.expected) for program in chosen
-    )
-    return replace(attempt, runs=tuple(runs))
+        runs = [{"program": run.program, "lines": _lines(run), "outcome": _outcome(run)} for run in self.runs]
+        return {**vars(self), "runs": runs, "size": self.subject.photo.size, "legend": LEGEND}
 
 
 def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: float | None = None) -> Answered:
@@ -82,21 +71,24 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
         reviewed=verdict is not None,
         reason=verdict.reason if verdict else UNREVIEWED,
         by_eye=attempt.estimate,
-        usage=subject.job.services.calls.usage(subject.job.id),
+        usage=subject.job.usage(),
         measured=_program_value(best) if best and best.measured else None,
         program=best and best.program,
         objects=best and attempt.objects,
         rating=rating,
-        example_id=_keep(attempt, best, rating, value) if best else None,
         recalled_from=gave_it and attempt.recalled_from,
     )
+
+
+def by_eye(attempt: Attempt, reason: str) -> Answered:
+    return answer(attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=reason), None)
 
 
 def unanswerable(subject: Subject, reason: str) -> Unanswerable:
     return Unanswerable(
         summary=f"The photo cannot answer this: {reason.strip().rstrip('.')}.",
         reason=reason,
-        usage=subject.job.services.calls.usage(subject.job.id),
+        usage=subject.job.usage(),
     )
 
 
@@ -116,27 +108,12 @@ def _program_value(run: Run) -> ProgramValue:
     )
 
 
-def _keep(attempt: Attempt, best: Run, rating: float | None, settled: Value) -> int | None:
-    """The example that the program became. One that is not rated well enough waits for the person's "right"."""
-    subject, settings = attempt.subject, attempt.subject.job.settings
-    if settings.frozen or not ARMS[settings.arm].uses_examples:
-        return None
-    example = Example(
-        question=attempt.question,
-        program=best.program,
-        rating=rating or settings.min_rating,
-        objects=attempt.objects,
-        expected=attempt.expected,
-        answer=best.value,
-        photo=PhotoFacts.of(subject.photo),
-        known=subject.known.model_dump(exclude_unset=True),
-        trace=best.trace,
-        recalled_from=attempt.recalled_from,
-    )
-    if best.measured and same(settled, best.value, AS_GOOD):
-        subject.job.pin("example", lambda: example.model_dump(mode="json"))
-    if rating is None or rating < settings.min_rating:
-        return None
-    progress.report("Keeping the program")
-    subject.job.services.photos.keep(subject.photo)
-    return subject.job.services.examples.keep(example)
+def _lines(run: Run) -> list[str]:
+    lines = brief(run.trace, run.code)
+    return [*lines, f"Printed: {run.printed[:1000]}"] if run.printed else lines
+
+
+def _outcome(run: Run) -> str:
+    if run.error:
+        return f"Failed: {run.error}"
+    return f"Result: {_program_value(run).model_dump()} {caveats_in_words(run.caveats)}"

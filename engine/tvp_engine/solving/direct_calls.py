@@ -4,10 +4,13 @@ from typing import Any
 
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.run import Run
+from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.trace import brief
+from tvp_engine.store.tools import Tools
 from tvp_engine.values.answers import rounded
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.findings import Finding
+from tvp_engine.values.objects import Objects
 from tvp_engine.values.results import Evidence, Measured
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.declare import Tool
@@ -36,14 +39,18 @@ def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measur
     return Measured.of(finding, shown, f"{tool.name} gives")
 
 
-def call_learned(subject: Subject, tool: Definition, arguments: dict[str, Any]) -> Measured:
+def call_learned(
+    subject: Subject, runner: Runner, tools: Tools, tool: Definition, arguments: dict[str, Any]
+) -> Measured:
     tool.declaration.call(None, arguments, subject.frame)
-    return call_program(subject, f"final_result = {tool.name}(image, **{arguments!r})", {}, tool.name)
+    return call_program(subject, runner, tools, f"final_result = {tool.name}(image, **{arguments!r})", {}, tool.name)
 
 
-def call_program(subject: Subject, program: str, objects: dict[str, Any], name: str = "The program") -> Measured:
-    run = subject.job.services.runner.run(subject.look(), program, objects)
-    subject.job.services.record_uses(run.trace)
+def call_program(
+    subject: Subject, runner: Runner, tools: Tools, program: str, objects: Objects, name: str = "The program"
+) -> Measured:
+    run = runner.run(subject.look(), program, objects)
+    tools.record_uses(run.trace)
     if error := run.error:
         raise UserError(error.code, error.message, error.details | evidence(subject, run).model_dump())
     return Measured.of(run.finding(), evidence(subject, run), f"{name} gives")

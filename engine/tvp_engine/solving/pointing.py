@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from tvp_engine.jobs.subject import Subject
-from tvp_engine.models.provider import Prompt
 from tvp_engine.prompts.mark import ASK_FOR_MARK, GRID, Scale, places_in, with_mark
 from tvp_engine.prompts.replies import Draft, Repair, Review
 from tvp_engine.settings import Role
 from tvp_engine.solving.prefetch import catch_up
-from tvp_engine.values.objects import things_in
+from tvp_engine.values.objects import Objects, things_in
+from tvp_engine.values.prompt import Prompt
 from tvp_gpu_tools.scene.detection import overlap
 
 GRID_MODELS = re.compile(r"qwen(?!.?2[._]5)|qvq|internvl|glm|gemini|gemma", re.IGNORECASE)
@@ -28,7 +28,7 @@ def ask_for_places(
     role: Role,
     prompt: Prompt,
     schema: type[Pointing],
-    earlier: dict[str, Any],
+    earlier: Objects,
     **context: Any,
 ) -> Pointing:
     """The reply, in working pixels. The prompt's first picture is the whole photo, and it quotes `earlier` objects."""
@@ -43,9 +43,7 @@ def ask_for_places(
     return job.ask(f"{step}, with its mark", role, prompt, schema, needs_mark=True, **context)
 
 
-def _may_be_on_the_grid(
-    subject: Subject, role: Role, objects: dict[str, Any], quoted: list[list[float]], grid: Scale
-) -> bool:
+def _may_be_on_the_grid(subject: Subject, role: Role, objects: Objects, quoted: list[list[float]], grid: Scale) -> bool:
     """For a reply with no mark: by where the detector sees its objects, or else by the model's name."""
     places = [place for place in places_in(objects) if place not in quoted]
     if not places or max(map(max, places)) > GRID:

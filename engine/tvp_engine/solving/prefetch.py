@@ -14,22 +14,19 @@ _queue = ThreadPoolExecutor(1)
 _doing: dict[Scene, str] = {}
 
 
-def prepare(subject: Subject) -> None:
-    services, scene = subject.job.services, subject.look().scene
-
-    def is_forgotten() -> bool:
-        return not services.store.row("SELECT 1 FROM jobs WHERE id = ?", subject.job.id)
+def prefetch(subject: Subject) -> None:
+    job, scene = subject.job, subject.look().scene
 
     def work() -> None:
-        if not is_forgotten():
+        if not job.is_forgotten():
             # Whoever needs the result meets the same failure, and reports it.
             with suppress(UserError), progress.listening(partial(_doing.__setitem__, scene)):
                 try:
                     _ = scene.scale
                 finally:
                     _doing.pop(scene, None)
-            if is_forgotten():
-                services.perception.forget(subject.photo.digest)
+            if job.is_forgotten():
+                subject.perception.forget(subject.photo.digest)
 
     if "scale" not in vars(scene):
         _queue.submit(work)

@@ -1,92 +1,79 @@
 """The paper's Phase I: retrieve, write, run, repair, review, keep."""
 
 from dataclasses import replace
-from typing import Any
 
-from tvp_engine.jobs.subject import MOST_PICTURES, Subject, pictures
+from tvp_engine.jobs.subject import Subject, pictures
+from tvp_engine.programs.toolbox import MOST_PICTURES
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
-from tvp_engine.solving.attempt import Attempt, answer, run, unanswerable
-from tvp_engine.solving.paper import solve_as_published
+from tvp_engine.questions.declined import Declined
+from tvp_engine.solving.attempt import Attempt, answer, by_eye, unanswerable
+from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.pointing import ask_for_places
-from tvp_engine.solving.prefetch import catch_up, prepare
-from tvp_engine.solving.recall.recalled import for_review, hear_review, without_review
-from tvp_engine.values.arms import ARMS
+from tvp_engine.solving.prefetch import catch_up, prefetch
+from tvp_engine.solving.recall.recalled import needs_model
+from tvp_engine.values.definition import Definition
 from tvp_engine.values.objects import things_in
+from tvp_engine.values.pinned import ShownExample
 from tvp_engine.values.results import Done
-from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.photos.photo import jpeg
 from tvp_gpu_tools.tools.views import enlarged, with_ticks
 
 
-def solve(subject: Subject, question: str, *, fast: bool) -> Done:
-    arm = subject.job.settings.arm
-    if arm == "paper" and not fast:
-        return solve_as_published(subject, question, retrieve(subject, question))
-    if fast:
-        sure = without_review(subject, question)
-        subject.job.services.record_uses(sure.runs[0].trace)
-        return answer(sure, None, sure.runs[0])
-    attempt, repaired = for_review(subject, question) if ARMS[arm].uses_examples else None, False
+def solve(subject: Subject, memory: Memory, question: str) -> Done:
+    # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
+    has_second_chance = True
+    attempt = memory.recall(subject, question)
     if attempt is None:
-        draft = write(subject, question, retrieve(subject, question))
+        examples = memory.examples(subject.job, question)
+        tools = memory.tools(question, subject.job.settings.writer_tools)
+        draft = write(subject, question, examples, tools)
         if draft.unanswerable:
             return unanswerable(subject, draft.unanswerable)
-        attempt = Attempt(subject, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
-        if not draft.programs or arm == "direct":
-            return answer(
-                attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=draft.reason), None
-            )
+        attempt = Attempt.of(subject, memory.runner, question, draft)
+        if not draft.programs:
+            return by_eye(attempt, draft.reason)
         catch_up(subject)
-        attempt = run(attempt, draft.programs)
-        # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
-        if repaired := all(each.error for each in attempt.runs):
-            attempt = repair(attempt)
+        attempt = attempt.run(draft.programs)
+        if all(run.error for run in attempt.runs):
+            attempt, has_second_chance = repair(attempt), False
 
-    verdict = review(attempt, "review", may_correct=not repaired)
-    hear_review(attempt, verdict)
+    verdict = review(attempt, "review", may_correct=has_second_chance)
+    memory.hear_review(attempt, verdict)
     if verdict.corrects:
-        programs = [verdict.program] if verdict.program else [each.program for each in attempt.runs]
-        source = None if verdict.program else attempt.recalled_from
-        attempt = run(replace(attempt, objects=attempt.objects | verdict.objects, recalled_from=source), programs)
+        attempt = correct(attempt, verdict)
         verdict = review(attempt, "second review", may_correct=False)
-        hear_review(attempt, verdict)
+        memory.hear_review(attempt, verdict)
     if verdict.unanswerable:
         return unanswerable(subject, verdict.unanswerable)
 
-    rated = [(rating, each) for rating, each in zip(verdict.ratings, attempt.runs, strict=True) if not each.error]
+    rated = [(rating, run) for rating, run in zip(verdict.ratings, attempt.runs, strict=True) if not run.error]
     rating, best = max(rated, key=lambda pair: pair[0], default=(None, None))
-    subject.job.services.record_uses([call for each in attempt.runs for call in each.trace])
-    return answer(attempt, verdict, best, rating)
+    memory.record_uses(attempt)
+    return memory.keep(attempt, best, answer(attempt, verdict, best, rating))
 
 
-def retrieve(subject: Subject, question: str) -> list[dict[str, Any]]:
-    job, arm = subject.job, ARMS[subject.job.settings.arm]
-    progress.report("Looking for similar questions")
+def solve_fast(subject: Subject, memory: Memory, question: str) -> Done:
+    """With no model: a stored program's answer if that is sure, and else `needs_model` with the reason."""
+    try:
+        attempt = memory.recall_sure(subject, question)
+    except Declined as declined:
+        raise needs_model(subject, declined) from None
+    (best,) = attempt.runs
+    memory.record_uses(attempt)
+    return memory.keep(attempt, best, answer(attempt, None, best))
 
-    def find() -> list[dict[str, Any]]:
-        count = job.settings.examples if arm.uses_examples else 0
-        found = job.services.examples.similar(question, count, job.settings.min_similarity, masked=not arm.is_paper)
-        return [{"question": each.question, "program": each.program, "objects": list(each.objects)} for each in found]
 
-    return list(job.pin("examples", find))
-
-
-def write(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Draft:
-    job, photo, arm = subject.job, subject.photo, ARMS[subject.job.settings.arm]
-    if job.settings.arm == "direct":
-        prompt = render("direct", (jpeg(photo.pixels),), question=question, photo=photo)
-        return job.ask("write", "writer", prompt, Draft, size=photo.size)
-    prepare(subject)
+def write(subject: Subject, question: str, examples: list[ShownExample], tools: list[Definition]) -> Draft:
+    prefetch(subject)
     prompt = render(
         "write",
-        (jpeg(with_ticks(photo.pixels)),),
+        (jpeg(with_ticks(subject.photo.pixels)),),
         question=question,
         examples=examples,
-        learned=job.services.tools.find(question, job.settings.writer_tools if arm.uses_tools else 0),
-        tools=arm.base_tools,
-        photo=photo,
-        candidates=job.settings.candidates,
+        learned=tools,
+        photo=subject.photo,
+        candidates=subject.job.settings.candidates,
         has_reference=subject.known.reference is not None,
     )
     return ask_for_places(subject, "write", "writer", prompt, Draft, {})
@@ -95,7 +82,7 @@ def write(subject: Subject, question: str, examples: list[dict[str, Any]]) -> Dr
 def repair(attempt: Attempt) -> Attempt:
     prompt = render("repair", (jpeg(with_ticks(attempt.subject.photo.pixels)),), **attempt.for_prompt())
     mended = ask_for_places(attempt.subject, "repair", "writer", prompt, Repair, attempt.objects)
-    return run(replace(attempt, objects=attempt.objects | mended.objects), mended.programs)
+    return replace(attempt, objects=attempt.objects | mended.objects).run(mended.programs)
 
 
 def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
@@ -116,3 +103,10 @@ def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
     if may_correct:
         return ask_for_places(attempt.subject, step, "reviewer", prompt, Review, attempt.objects, **asked)
     return attempt.subject.job.ask(step, "reviewer", prompt, Review, size=attempt.subject.photo.size, **asked)
+
+
+def correct(attempt: Attempt, verdict: Review) -> Attempt:
+    attempt = replace(attempt, objects=attempt.objects | verdict.objects)
+    if verdict.program:
+        return replace(attempt, recalled_from=None).run([verdict.program])
+    return attempt.run([run.program for run in attempt.runs])

@@ -4,8 +4,10 @@ import json
 import secrets
 import time
 
-from tvp_engine.models.provider import Completion
 from tvp_engine.store.database import Row, Store
+from tvp_engine.store.jobs import EVOLVE
+from tvp_engine.values.prompt import Completion
+from tvp_gpu_tools.contract.errors import UserError
 
 
 class Calls:
@@ -28,19 +30,17 @@ class Calls:
         )
         return call_id
 
-    def answer(self, call_id: str, completion: Completion) -> bool:
+    def answer(self, call_id: str, completion: Completion) -> None:
         """The first reply wins."""
-        return bool(
-            self._store.change(
-                "UPDATE calls SET reply = ?, input_tokens = ?, cached_tokens = ?, output_tokens = ?, answered = ? "
-                "WHERE id = ? AND reply IS NULL",
-                completion.text,
-                completion.input_tokens,
-                completion.cached_tokens,
-                completion.output_tokens,
-                time.time(),
-                call_id,
-            )
+        self._store.change(
+            "UPDATE calls SET reply = ?, input_tokens = ?, cached_tokens = ?, output_tokens = ?, answered = ? "
+            "WHERE id = ? AND reply IS NULL",
+            completion.text,
+            completion.input_tokens,
+            completion.cached_tokens,
+            completion.output_tokens,
+            time.time(),
+            call_id,
         )
 
     def get(self, call_id: str) -> Row | None:
@@ -59,7 +59,13 @@ class Calls:
         )
         return int(row["total"])
 
-    def usage(self, job_id: str) -> Row:
+    def refuse_over_learning_cap(self, more: int, cap: int) -> None:
+        if self.today(EVOLVE) + more > cap:
+            raise UserError(
+                "limit", f"Learning has used its {cap} model calls for today; wait, or raise TVP_DAILY_LEARNING_CALLS."
+            )
+
+    def usage(self, job_id: str) -> dict[str, int]:
         """Tokens are left out where nobody counted them, as on the relay."""
         (row,) = self._store.rows(
             "SELECT count(*) AS model_calls, sum(input_tokens) AS input_tokens, sum(cached_tokens) AS cached_tokens, "

@@ -1,21 +1,25 @@
-"""Entering in the ledger what versions without one wrote. Each file must prove itself, by its content or by a row."""
+"""Entering in the ledger what versions without one wrote. Each file must prove itself, by its content or by a row.
 
+The proofs describe those versions' files, so they share no code with what writes files now.
+"""
+
+import hashlib
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.files import checksum
-from tvp_gpu_tools.photos.photo import WORKING_SIDE_PX, Photo, jpeg
 
 DIGEST = "[0-9a-f]{32}"
+WORKING_SIDE_PX = 1536
 THUMBNAIL_PX = 256
+JPEG_QUALITY = 85
 
 
 def enter_earlier_files(activity: Store) -> None:
@@ -46,15 +50,19 @@ def _proven(activity: Store) -> Iterator[Path]:
 
 
 def _has_checksum(path: Path, start: str) -> bool:
-    return checksum(path).startswith(start)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().startswith(start)
 
 
 def _has_pixels(path: Path, digest: str) -> bool:
     with Image.open(path, formats=["PNG"]) as image:
-        return max(image.size) <= WORKING_SIDE_PX and Photo(np.asarray(image), image.size).digest == digest
+        if max(image.size) > WORKING_SIDE_PX:
+            return False
+        return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()[:32] == digest
 
 
 def _is_thumbnail(path: Path, _: str) -> bool:
     """No row names one, but it has our size and our encoder's tables, and no metadata."""
-    with JpegImageFile(path) as image, JpegImageFile(io.BytesIO(jpeg(np.zeros((1, 1, 3), np.uint8)))) as ours:
+    Image.new("RGB", (1, 1)).save(sample := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+    with JpegImageFile(path) as image, JpegImageFile(io.BytesIO(sample.getvalue())) as ours:
         return max(image.size) == THUMBNAIL_PX and (image.info, image.quantization) == (ours.info, ours.quantization)

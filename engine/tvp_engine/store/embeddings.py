@@ -8,6 +8,8 @@ import numpy as np
 from tvp_engine.store.database import Store
 from tvp_gpu_tools.contract.arrays import Floats
 
+Embed = Callable[[Sequence[str]], Floats]
+
 
 class Embeddings:
     def __init__(self, store: Store, embedder: str, embed: Callable[[str], Floats]) -> None:

@@ -1,36 +1,17 @@
 """The Example Library: programs that worked, with all that is needed to run them again."""
 
-import ast
 import json
 import time
-from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
 
+from tvp_engine.questions.form import VERSION, form_of
 from tvp_engine.questions.wording import question_shape
 from tvp_engine.store.database import Row, Store
-from tvp_engine.store.photos import PhotoFacts
-from tvp_engine.values.answers import Expected, Value
-from tvp_engine.values.definition import called_names
-from tvp_gpu_tools.contract.arrays import Floats
-
-
-class Example(BaseModel, frozen=True):
-    id: int | None = None
-    question: str
-    program: str
-    rating: float
-    objects: dict[str, Any]
-    expected: Expected
-    answer: Value
-    photo: PhotoFacts
-    known: dict[str, Any]
-    trace: list[dict[str, Any]]
-    recalled_from: int | None = None
-    """The example whose program this one was given."""
-
+from tvp_engine.store.embeddings import Embed
+from tvp_engine.values.definition import calls_in
+from tvp_engine.values.example import Example
 
 Origin = Literal["review", "starter", "file"]
 """Who vouches for an example: a review here, one of those behind the starter library, or only an imported file."""
@@ -40,9 +21,9 @@ RUNNABLE = "id NOT IN (SELECT example_id FROM example_tools JOIN tools ON name =
 
 
 class Examples:
-    def __init__(self, store: Store, embed: Callable[[Sequence[str]], Floats]) -> None:
+    def __init__(self, store: Store, embed: Embed, *, frozen: bool) -> None:
         self.embed = embed
-        self._store = store
+        self._store, self._frozen = store, frozen
 
     def keep(self, example: Example, origin: Origin = "review") -> int | None:
         """Store it, unless its photo and question have one at least as good, or had an answer that was called wrong."""
@@ -145,6 +126,28 @@ class Examples:
     def about(self, digest: str, question: str) -> Example | None:
         return next(iter(self.where("photo = ? AND question_key = ?", *key_of(digest, question))), None)
 
+    def newest(self, count: int) -> list[Example]:
+        return self.where("1 ORDER BY id DESC LIMIT ?", count)
+
+    def of_photo(self, digest: str) -> list[Example]:
+        return self.where("photo = ?", digest)
+
+    def texts_apart_from(self, digest: str) -> list[str]:
+        """The questions and shapes of all other photos."""
+        rows = self._store.rows("SELECT question, shape FROM examples WHERE photo != ?", digest)
+        return [text for row in rows for text in row.values()]
+
+    def update_forms(self) -> None:
+        """Work out the forms and shapes that are missing, or were made by another version."""
+        outdated = "SELECT id, question FROM examples WHERE form_version IS NOT ?"
+        if not self._frozen and (rows := self._store.rows(outdated, VERSION)):
+            update = "UPDATE examples SET form = ?, shape = ?, form_version = ? WHERE id = ?"
+            with self._store.transaction():
+                for row in rows:
+                    self._store.change(
+                        update, form_of(row["question"]), question_shape(row["question"]), VERSION, row["id"]
+                    )
+
     def count(self) -> int:
         return int(self._store.rows("SELECT count(*) AS total FROM examples")[0]["total"])
 
@@ -164,12 +167,13 @@ class Examples:
         """The newest that measure something, oldest first."""
         return self.where(
             "id NOT IN (SELECT example_id FROM example_tools) "
-            "AND record NOT LIKE '%\"trace\":[]%' ORDER BY id DESC LIMIT ?",
+            "AND json_array_length(record, '$.trace') > 0 ORDER BY id DESC LIMIT ?",
             most,
         )[::-1]
 
     def similar(self, question: str, count: int, least_similarity: float, *, masked: bool = True) -> list[Example]:
         """The best example of each of the nearest question shapes, or whole questions, with no program twice."""
+        self.update_forms()
         column, wanted = ("shape", question_shape(question)) if masked else ("question", question)
         shapes = [row[column] for row in self._store.rows(f"SELECT DISTINCT {column} FROM examples")] if count else []
         if not shapes:
@@ -201,7 +205,7 @@ class Examples:
             "UPDATE examples SET program = ?, record = ? WHERE id = ?", example.program, record, example.id
         )
         self._store.change("DELETE FROM example_tools WHERE example_id = ?", example.id)
-        for name in called_names(ast.parse(example.program)):
+        for name in calls_in(example.program):
             self._store.change("INSERT INTO example_tools SELECT ?, name FROM tools WHERE name = ?", example.id, name)
 
 

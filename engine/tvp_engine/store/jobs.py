@@ -11,7 +11,11 @@ from filelock import FileLock
 
 from tvp_engine.store.database import Row, Store
 from tvp_engine.values.outcome import Result
+from tvp_engine.values.pinned import Pinned
 from tvp_gpu_tools.contract.errors import UserError
+
+EVOLVE = "evolve_library"
+"""The tool name of the jobs that learn."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class JobRow:
     id: str
     tool: str
     arguments: dict[str, Any]
-    pinned: dict[str, Any]
+    pinned: Pinned
     status: str
     result: Result | None
     updated: float
@@ -43,11 +47,14 @@ class Jobs:
     def ensure(self, job_id: str, tool: str, arguments: dict[str, Any]) -> None:
         """Add the job, or give it another go if it is there and not done."""
         with self._store.transaction():
-            if not self._store.row("SELECT 1 FROM jobs WHERE id = ?", job_id):
+            if not self.exists(job_id):
                 self.add(tool, arguments, job_id)
             elif not self.is_done(job_id):
                 self._store.change("UPDATE jobs SET arguments = ? WHERE id = ?", json.dumps(arguments), job_id)
                 self.reopen(job_id)
+
+    def exists(self, job_id: str) -> bool:
+        return bool(self._store.row("SELECT 1 FROM jobs WHERE id = ?", job_id))
 
     def is_done(self, job_id: str) -> bool:
         return bool(self._store.row("SELECT 1 FROM jobs WHERE id = ? AND status = 'done'", job_id))
@@ -64,9 +71,24 @@ class Jobs:
         """Held while the job runs. The operating system frees it when its process dies."""
         return FileLock(self._lock_file(job_id), thread_local=False)
 
-    def holding(self, text: str) -> list[JobRow]:
-        rows = self._store.rows("SELECT * FROM jobs WHERE instr(pinned, ?1) OR instr(arguments, ?1)", text)
+    def ids_of(self, tool: str) -> list[str]:
+        return [row["id"] for row in self._store.rows("SELECT id FROM jobs WHERE tool = ?", tool)]
+
+    def about(self, digest: str) -> list[JobRow]:
+        """Those on this photo, and those that learn from an example of it."""
+        rows = self._store.rows(
+            "SELECT * FROM jobs WHERE CASE tool WHEN ?2 "
+            "THEN ?1 IN (SELECT json_extract(value, '$.photo.digest') FROM json_each(arguments, '$.members')) "
+            "ELSE ?1 = json_extract(pinned, '$.photo.digest') END",
+            digest,
+            EVOLVE,
+        )
         return [_job(row) for row in rows]
+
+    def shown(self, questions: set[str]) -> list[str]:
+        """The ids of those whose model was shown an example with one of these questions."""
+        rows = self._store.rows("SELECT jobs.id, value FROM jobs, json_each(pinned, '$.examples')")
+        return list({row["id"] for row in rows if json.loads(row["value"])["question"] in questions})
 
     def remove(self, job_id: str) -> None:
         """With its calls and pictures."""
@@ -95,8 +117,9 @@ class Jobs:
             raise no_such_job(job_id)
         return _job(row)
 
-    def pin(self, job_id: str, pinned: dict[str, Any]) -> None:
-        self._store.change("UPDATE jobs SET pinned = ? WHERE id = ? AND status = 'running'", json.dumps(pinned), job_id)
+    def pin(self, job_id: str, pinned: Pinned) -> None:
+        stored = json.dumps(pinned.model_dump(mode="json", exclude_unset=True))
+        self._store.change("UPDATE jobs SET pinned = ? WHERE id = ? AND status = 'running'", stored, job_id)
 
     def settle(self, job_id: str, result: Result) -> None:
         """Record how a run ended, unless the job was cancelled meanwhile."""
@@ -134,4 +157,6 @@ class Jobs:
 
 
 def _job(row: Row) -> JobRow:
-    return JobRow(**row | {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")})
+    parsed = {name: json.loads(row[name] or "null") for name in ("arguments", "pinned", "result")}
+    parsed["pinned"] = Pinned(**parsed["pinned"])
+    return JobRow(**row | parsed)

@@ -5,9 +5,7 @@ from pathlib import Path
 from sqlite_utils import Database, Migrations
 
 library = Migrations("tvp-mcp")
-"""What has been learned."""
 activity = Migrations("tvp-mcp activity")
-"""What is going on, kept apart so that a frozen library is never written to."""
 
 
 @library()
@@ -101,22 +99,17 @@ def m004_reviews_and_objections(db: Database) -> None:
             PRIMARY KEY (photo, question_key)
         );
     """)
-    starter = (
-        "275634f8",
-        "3674d87f",
-        "53c03e0e",
-        "5f4b9631",
-        "6c53ae14",
-        "8aa399d7",
-        "9496c6ea",
-        "c43475f2",
-        "d79f6267",
-        "d87a333b",
-    )
+    starter = "275634f8 3674d87f 53c03e0e 5f4b9631 6c53ae14 8aa399d7 9496c6ea c43475f2 d79f6267 d87a333b"
     photos = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent / "photos"
     for (digest,) in db.execute("SELECT DISTINCT photo FROM examples").fetchall():
-        if digest.startswith(starter) or (photos / f"{digest}.png").exists():
+        if digest[:8] in starter.split() or (photos / f"{digest}.png").exists():
             db.execute("UPDATE examples SET reviewed = 0 WHERE photo = ? AND rating BETWEEN 1 AND 10", [digest])
+
+
+@library()
+def m005_successors_of_merged_tools(db: Database) -> None:
+    db.execute("ALTER TABLE tools ADD COLUMN successor TEXT")
+    db.execute("UPDATE tools SET successor = note WHERE status = 'merged'")
 
 
 @activity()

@@ -5,25 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
-from pydantic import BaseModel, Field
 
 from tvp_engine.store.database import Store
+from tvp_engine.values.example import PhotoFacts
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.photos.photo import Photo
-
-
-class PhotoFacts(BaseModel, frozen=True):
-    """All of a photo but its pixels."""
-
-    digest: str = Field(pattern=r"^[0-9a-f]{32}$")
-    size: tuple[int, int]
-    full_size: tuple[int, int]
-    exif_focal_px: float | None
-    accelerometer_up: tuple[float, float, float] | None
-
-    @staticmethod
-    def of(photo: Photo) -> "PhotoFacts":
-        return PhotoFacts.model_validate(photo, from_attributes=True)
 
 
 def png(photo: Photo) -> bytes:

@@ -9,7 +9,7 @@ from tvp_gpu_tools.contract.errors import UserError
 # A wheel holds the starter library in this package, and a checkout at its root.
 _HERE = Path(__file__).parents[1]
 STARTER = _HERE / "library.db" if (_HERE / "library.db").exists() else _HERE.parents[1] / "library.db"
-NEWEST_MIGRATION = "m004"
+NEWEST_MIGRATION = "m005"
 BY_USEFULNESS = (
     "SELECT source, needs_vqa FROM tools WHERE status = 'listed' "
     "ORDER BY uses + (SELECT count(*) FROM example_tools WHERE tool = name) DESC, rowid DESC"

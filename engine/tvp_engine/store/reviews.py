@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from tvp_engine.questions.form import VERSION, form_of
 from tvp_engine.store.database import Store
-from tvp_engine.store.examples import RUNNABLE, Example, Examples, key_of
+from tvp_engine.store.examples import RUNNABLE, Examples, key_of
+from tvp_engine.values.example import Example
 
 RIGHT_METHOD = 6
 """The least rating that reviewers are told to give a program whose method is right."""
@@ -30,8 +31,7 @@ class Reviews:
 
     def examples_of(self, form: str) -> list[Stored]:
         """Newest first. A frozen library's forms may be out of date, so those are worked out on each call."""
-        if not self._frozen:
-            self.update_forms()
+        self._examples.update_forms()
         ids = "SELECT id, question FROM examples WHERE form = ? OR form_version IS NOT ? ORDER BY id DESC"
         rows = [row for row in self._store.rows(ids, form, VERSION) if form_of(row["question"]) == form]
         return [stored for row in rows for stored in self._where("id = ?", row["id"])]
@@ -39,13 +39,6 @@ class Reviews:
     def about(self, digest: str, question: str) -> Stored | None:
         found = self._where("photo = ? AND question_key = ?", *key_of(digest, question))
         return found[0] if found else None
-
-    def update_forms(self) -> None:
-        if stale := self._store.rows("SELECT id, question FROM examples WHERE form_version IS NOT ?", VERSION):
-            with self._store.transaction():
-                for row in stale:
-                    update = "UPDATE examples SET form = ?, form_version = ? WHERE id = ?"
-                    self._store.change(update, form_of(row["question"]), VERSION, row["id"])
 
     def object_to(self, digest: str, question: str) -> None:
         """A review has corrected the program that was recalled for this, or rated its method wrong."""

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tvp_engine.store.examples import Example
 from tvp_engine.store.quick_reader import STARTER, read
 from tvp_engine.values.definition import Definition
+from tvp_engine.values.example import Example
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.files import partial_beside
 
@@ -44,7 +44,7 @@ def is_shipped(example: Example, library: Mapping[str, Definition]) -> bool:
         return False
     record = json.loads(rows[0]["record"])
     sources = {row["name"]: row["source"] for row in read(STARTER, "SELECT name, source FROM tools")}
-    called = {call["tool"] for call in example.trace} & library.keys()
+    called = {call.tool for call in example.trace} & library.keys()
     is_same = record["objects"] == example.objects and record["expected"] == example.expected.model_dump()
     return is_same and all(library[name].source == sources.get(name) for name in called)
 

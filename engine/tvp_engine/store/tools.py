@@ -1,34 +1,62 @@
 """The Tool Library. A published tool never changes, and its name is never used again."""
 
 import json
-import re
 import time
-from typing import Any
+from collections.abc import Iterable
+from typing import Literal, TypedDict, cast
 
-from tvp_engine.store.database import Row, Store
+from tvp_engine.questions.wording import stems
+from tvp_engine.store.database import Store
 from tvp_engine.store.quick_reader import BY_USEFULNESS
 from tvp_engine.values.definition import Definition, define
+from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
-FILLER = {"the", "a", "an", "of", "is", "in", "to", "and", "or", "what", "how", "if"}
-SYNONYMS = {
-    "tall": "height",
-    "high": "height",
-    "wide": "width",
-    "long": "length",
-    "far": "distance",
-    "closer": "closest",
-}
+Status = Literal["listed", "merged", "retired", "withdrawn"]
+"""`listed` tools are offered. `merged` and `retired` ones stay callable. A `withdrawn` one is an error to call."""
+
+
+class Verification(TypedDict, total=False):
+    """Of how many examples a tool was tried on, and how they fared."""
+
+    ran: int
+    changed: int
+    worse: int
+    unseen: int | None
+    """The id of the example that its author was not shown."""
+    imported: int
+
+
+class Lineage(TypedDict):
+    members: list[int | None]
+    """The examples that it was made from."""
+    parents: list[str]
+    """The tools that were merged into it."""
+    verification: Verification
+
+
+class ToolRecord(TypedDict):
+    name: str
+    source: str
+    status: Status
+    note: str | None
+    """For people: why it has that status."""
+    successor: str | None
+    """The tool that it was merged into."""
+    needs_vqa: bool
+    lineage: Lineage
+    uses: int
+    failures: int
+    created: float
 
 
 class Tools:
-    """`listed` tools are offered. `merged` and `retired` ones stay callable. A `withdrawn` one is an error to call."""
+    def __init__(self, store: Store, most_failures: int, *, frozen: bool) -> None:
+        self._store, self._most_failures, self._frozen = store, most_failures, frozen
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def add(self, tool: Definition, lineage: dict[str, Any]) -> None:
+    def add(self, tool: Definition, lineage: Lineage) -> None:
         asking = {row["name"] for row in self._store.rows("SELECT name FROM tools WHERE needs_vqa")} | {"vqa"}
         self._store.insert(
             "tools",
@@ -40,11 +68,11 @@ class Tools:
             created=time.time(),
         )
 
-    def get(self, name: str) -> Row:
+    def get(self, name: str) -> ToolRecord:
         if (row := self._store.row("SELECT * FROM tools WHERE name = ?", name)) is None:
             advice = did_you_mean(name, names) if (names := self.names()) else "; none has been learned yet"
             raise UserError("not_found", f"There is no learned tool '{name[:60]}'{advice}.")
-        return row | {"lineage": json.loads(row["lineage"]), "needs_vqa": bool(row["needs_vqa"])}
+        return cast(ToolRecord, row | {"lineage": json.loads(row["lineage"]), "needs_vqa": bool(row["needs_vqa"])})
 
     def names(self) -> list[str]:
         """Oldest first, so that each comes after those that it calls."""
@@ -61,10 +89,9 @@ class Tools:
 
     def find(self, query: str, count: int) -> list[Definition]:
         """The listed tools that share most words with the query, and among equals the most useful."""
-        wanted = _stems(query)
-        return sorted(self.listed(), key=lambda tool: -len(wanted & _stems(f"{tool.header} {tool.description}")))[
-            :count
-        ]
+        wanted = stems(query)
+        ranked = sorted(self.listed(), key=lambda tool: -len(wanted & stems(f"{tool.header} {tool.description}")))
+        return ranked[:count]
 
     def with_callers(self, name: str) -> list[str]:
         found = [name]
@@ -73,27 +100,27 @@ class Tools:
                 found.append(other)
         return found
 
-    def set_status(self, name: str, status: str, note: str | None) -> None:
-        self._store.change("UPDATE tools SET status = ?, note = ? WHERE name = ?", status, note, name)
+    def set_status(self, name: str, status: Status, note: str | None, successor: str | None = None) -> None:
+        update = "UPDATE tools SET status = ?, note = ?, successor = ? WHERE name = ?"
+        self._store.change(update, status, note, successor, name)
+
+    def merge(self, name: str, into: str) -> None:
+        self.set_status(name, "merged", note=into, successor=into)
 
     def list_again(self, name: str) -> None:
-        self._store.change("UPDATE tools SET status = 'listed', note = NULL, failures = 0 WHERE name = ?", name)
+        self.set_status(name, "listed", None)
+        self._store.change("UPDATE tools SET failures = 0 WHERE name = ?", name)
 
-    def record_use(self, name: str, *, failed: bool, most_failures: int) -> None:
-        with self._store.transaction():
-            self._store.change(
-                "UPDATE tools SET uses = uses + ?, failures = (failures + 1) * ? WHERE name = ?",
-                not failed,
-                failed,
-                name,
-            )
-            self._store.change(
-                "UPDATE tools SET status = 'retired', note = 'it kept failing' "
-                "WHERE name = ? AND status = 'listed' AND failures >= ?",
-                name,
-                most_failures,
-            )
-
-
-def _stems(text: str) -> set[str]:
-    return {SYNONYMS.get(word, word)[:5] for word in re.findall(r"[a-z]+", text.casefold()) if word not in FILLER}
+    def record_uses(self, trace: Iterable[ToolCall]) -> None:
+        """A tool that fails too often in a row, by its own fault, is retired."""
+        if self._frozen:
+            return
+        for call in trace:
+            if call.own_fault:
+                with self._store.transaction():
+                    self._store.change("UPDATE tools SET failures = failures + 1 WHERE name = ?", call.tool)
+                    tool = self.get(call.tool)
+                    if tool["status"] == "listed" and tool["failures"] >= self._most_failures:
+                        self.set_status(call.tool, "retired", "it kept failing")
+            elif call.tool not in BASE_TOOLS and not call.error:
+                self._store.change("UPDATE tools SET uses = uses + 1, failures = 0 WHERE name = ?", call.tool)

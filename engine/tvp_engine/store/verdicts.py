@@ -2,25 +2,45 @@
 
 import json
 import time
-from typing import Any
+from typing import Literal, TypedDict
 
 from tvp_engine.store.database import Store
+
+StepOutcome = Literal["learned", "reused", "merged", "declined", "rejected"]
+
+
+class Verdict(TypedDict):
+    """How a step of learning ended."""
+
+    outcome: StepOutcome
+    reason: str
+    earlier_faults: list[str]
 
 
 class Verdicts:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def record(self, job_id: str, cluster: list[int], pair: list[str], verdict: dict[str, Any]) -> None:
+    def record(self, job_id: str, cluster: list[int], pair: list[str], verdict: Verdict) -> None:
         row = {"cluster": json.dumps(cluster), "pair": " ".join(sorted(pair)), "verdict": json.dumps(verdict)}
         self._store.insert("verdicts", job_id=job_id, created=time.time(), **row)
 
-    def of_job(self, job_id: str) -> dict[str, Any] | None:
+    def of_job(self, job_id: str) -> Verdict | None:
         row = self._store.row("SELECT verdict FROM verdicts WHERE job_id = ?", job_id)
         return json.loads(row["verdict"]) if row else None
 
-    def all(self) -> list[dict[str, Any]]:
+    def all(self) -> list[Verdict]:
         return [json.loads(row["verdict"]) for row in self._store.rows("SELECT verdict FROM verdicts ORDER BY rowid")]
+
+    def forget_reasons(self, job_ids: list[str], digest: str) -> None:
+        """Of these jobs, and of the clusters that hold an example of this photo. A model's reason may quote them."""
+        self._store.change(
+            "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', 'forgotten', '$.earlier_faults', json('[]')) "
+            "WHERE job_id IN (SELECT value FROM json_each(?)) OR EXISTS "
+            "(SELECT 1 FROM json_each(cluster) WHERE value IN (SELECT id FROM examples WHERE photo = ?))",
+            json.dumps(job_ids),
+            digest,
+        )
 
     def is_new_or_doubled(self, cluster: list[int]) -> bool:
         """Whether, beside each one that was judged before, a cluster is half new or leaves out a quarter of it."""

@@ -1,11 +1,11 @@
 """Typed answers: checking a value against what the question asks for, and putting it into words."""
 
 import math
-import re
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from tvp_engine.values.words import plain
 from tvp_gpu_tools.contract import units
 
 Value = int | float | str
@@ -25,12 +25,9 @@ class Expected(BaseModel, frozen=True):
             return self._number(value)
         if isinstance(value, bool):
             value = "yes" if value else "no"
-        options = (
-            ["yes", "no"] if self.answer_type == "yes_no" else self.options if self.answer_type == "choice" else None
-        )
-        if options:
-            for same in (lambda text: text, plain):
-                if matches := [option for option in options if same(option) == same(str(value))]:
+        if options := {"yes_no": ["yes", "no"], "choice": self.options}.get(self.answer_type):
+            for spelling in (str, plain):
+                if matches := [option for option in options if spelling(option) == spelling(str(value))]:
                     return matches[0]
             raise ValueError(f"the answer must be one of {options}, not {value!r}")
         if not isinstance(value, Value) or value == "":
@@ -76,7 +73,3 @@ def same(a: object, b: object, tolerance: float = 0.01) -> bool:
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=tolerance, abs_tol=1e-9)
     return a == b
-
-
-def plain(text: str) -> str:
-    return re.sub(r"^(the|an?) ", "", text.casefold().replace("_", " ").strip(" ."))

@@ -32,7 +32,7 @@ class Finding:
 
 def summary(finding: Finding, lead: str, basis: str = "") -> str:
     """Such as "The answer is 1.2 m (3 ft 11 in; 90% range 1.0 to 1.4 m), measured. Take care: ..."."""
-    statement = finding.statement or f"{lead} {_value_in_words(finding)}{basis and ', '}{basis}."
+    statement = finding.statement or f"{lead} {_value_in_words(finding)}{f', {basis}' if basis else ''}."
     sentences = [] if finding.is_a_verdict else [statement]
     sentences += [fit.summary for fit in finding.fits[:MOST_FITS]]
     return " ".join(filter(None, [*sentences, caveats_in_words(finding.caveats)]))

@@ -1,21 +1,29 @@
 """A program's `objects`: what is true of one photo only, by name. Each is a place, or a list of places."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
-from pydantic import RootModel
+from pydantic import GetPydanticSchema, JsonValue, RootModel
 
 from tvp_gpu_tools.contract.arguments import Frame, Place, Thing
 from tvp_gpu_tools.contract.declare import validate
+
+WrittenPlace = str | list[float] | Mapping[str, JsonValue]
+"""A label, a pixel or a box, or the arguments of `measure` or `point_3d`."""
+# A program gets its objects exactly as they were written, so pydantic leaves them alone and `things_in` checks them.
+Objects = dict[str, Annotated[WrittenPlace | list[WrittenPlace], GetPydanticSchema(lambda _, schema: schema(Any))]]
 
 
 class _Place(RootModel[Place]):
     pass
 
 
-def things_in(objects: dict[str, Any], frame: Frame | None) -> list[Thing]:
+def things_in(objects: Objects, frame: Frame | None) -> list[Thing]:
     """Check every entry, and give those that are things, in working pixels."""
     places = []
     for name, entry in objects.items():
-        several = isinstance(entry, list) and not any(isinstance(each, int | float) for each in entry)
-        places += [validate(_Place, each, f"objects['{name}']", frame).root for each in (entry if several else [entry])]
+        written: Sequence[object] = [entry]
+        if isinstance(entry, list) and not any(isinstance(each, int | float) for each in entry):
+            written = entry
+        places += [validate(_Place, each, f"objects['{name}']", frame).root for each in written]
     return [place for place in places if isinstance(place, Thing)]

@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from tvp_engine.values.answers import AnswerType, Value, rounded
 from tvp_engine.values.findings import Finding, summary
+from tvp_engine.values.objects import Objects
+from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.caveats import Caveat
 
 Basis = Literal["measurement", "eye", "both"]
@@ -21,7 +23,7 @@ class Done(BaseModel, frozen=True):
     known: Optional[str] = None
     to_learn: Optional[str] = None
 
-    def as_result(self) -> dict[str, Any]:
+    def as_result(self) -> Result:
         return self.model_dump(mode="json")
 
 
@@ -77,7 +79,7 @@ class Answered(Measured, frozen=True):
     usage: dict[str, int]
     measured: ProgramValue | None = None
     program: Optional[str] = None
-    objects: Optional[dict[str, JsonValue]] = None
+    objects: Optional[Objects] = None
     rating: Optional[float] = None
     example_id: int | None = None
     recalled_from: Optional[int] = None

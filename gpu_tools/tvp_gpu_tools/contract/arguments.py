@@ -31,12 +31,14 @@ class Frame:
 
     size: tuple[int, int]
     working_size: tuple[int, int]
+    advice: str = "give pixels inside it, or name your picture's size in image_size"
+    """For a place that is outside the picture."""
 
     def inward(self, pixels: list[float]) -> list[float]:
         if any(not -OVERSHOOT <= value / self.size[i % 2] <= 1 + OVERSHOOT for i, value in enumerate(pixels)):
             raise ValueError(
                 f"{[round(value) for value in pixels]} is outside the {self.size[0]} x {self.size[1]} photo; "
-                "give pixels inside it, or name your picture's size in image_size"
+                f"{self.advice}"
             )
         return [min(max(value / self.size[i % 2], 0), 1) * self.working_size[i % 2] for i, value in enumerate(pixels)]
 

@@ -11,8 +11,8 @@ from tvp_engine.batches.photo_batch import call_on_folder
 from tvp_engine.batches.question_batch import learn
 from tvp_engine.catalog import offers
 from tvp_engine.engine import Engine
-from tvp_engine.intake.text import decoded
 from tvp_engine.settings import Settings
+from tvp_engine.values.encoding import decoded
 from tvp_engine.values.outcome import Outcome, Result, done
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.photos.paths import as_on_disk

@@ -21,8 +21,7 @@ class LazyEngine:
     def __call__(self) -> "Engine":
         with self._lock:
             if self._engine is None:
-                from tvp_engine.engine import Engine
-                from tvp_engine.learning.learner import learn_in_background
+                from tvp_engine.engine import Engine, learn_in_background
 
                 self._engine = Engine.open(self._settings)
                 if not self._settings.frozen:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TypedDict, cast
 
-from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS, PhotoArguments
+from tvp_engine.api import ENGINE_TOOLS, PHOTO_TOOLS
 from tvp_engine.catalog import Offer
+from tvp_engine.values.inputs import PhotoArguments
 from tvp_gpu_tools.contract.declare import Schema, Tool, schema_of
 
 INSTRUCTIONS = """\

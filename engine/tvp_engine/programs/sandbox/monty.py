@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
@@ -24,6 +24,7 @@ from tvp_engine.programs.sandbox.budget import Budget, Turns
 from tvp_engine.programs.sandbox.rewrite import TOOL_PREFIX, Rewritten, rewrite
 from tvp_engine.settings import Settings
 from tvp_engine.values.bulk import is_small
+from tvp_engine.values.objects import Objects
 from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 
@@ -57,6 +58,8 @@ class Outcome:
     value: Any = None
     error: UserError | None = None
     printed: str = ""
+    uncaught: BaseException | None = None
+    """What the program raised, if that is how it ended."""
 
 
 class Sandbox:
@@ -70,7 +73,7 @@ class Sandbox:
     def run(
         self,
         program: str,
-        objects: dict[str, Any],
+        objects: Objects,
         size: tuple[int, int],
         tools: frozenset[str],
         host: Host,
@@ -101,9 +104,11 @@ class Sandbox:
                 outcome = self._drive(state, tools, host, failures)
         except MontyError as error:
             budget.ran_out |= isinstance(error, MontyCrashedError) or isinstance(error.exception(), EXHAUSTED)
+            # A tool's failure crosses the sandbox as a ValueError, which carries nothing but its text.
             caused = [failure for failure in failures if failure.message in str(error)]
-            outcome = Outcome(error=caused[-1] if caused else _explain(error, program, rewritten, tools))
-        return Outcome(outcome.value, outcome.error, printed.output)
+            cause = caused[-1] if caused else _explain(error, program, rewritten, tools)
+            outcome = Outcome(error=cause, uncaught=error.exception())
+        return replace(outcome, printed=printed.output)
 
     def close(self) -> None:
         self._stack.close()
@@ -159,9 +164,8 @@ def _explain(error: MontyError, program: str, rewritten: Rewritten, tools: froze
         advice = f"call it by name, as in lambda x: {unbound[1]}(image, x)"
     frames = error.traceback() if isinstance(error, MontyRuntimeError) else []
     lines = [rewritten.original_lines.get(frame.line) for frame in frames if frame.filename == PROGRAM_FILE]
-    where = (
-        f"Line {lines[-1]} ({program.split(chr(10))[lines[-1] - 1].strip()[:120]})"
-        if lines and lines[-1]
-        else "The program"
-    )
+    where = "The program"
+    if lines and (number := lines[-1]):
+        line = program.split("\n")[number - 1]
+        where = f"Line {number} ({line.strip()[:120]})"
     return UserError("program_error", f"{where} failed with {cause}; {advice}.")

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from tvp_engine.programs.runner import Runner
+from tvp_engine.questions.declined import Declined
 from tvp_engine.questions.form import Question, understand
 from tvp_engine.questions.kinds import Kind
-from tvp_engine.services import Services
 from tvp_engine.solving.recall.behaviour import Behaviour, alike, behaviour
-from tvp_engine.solving.recall.declined import Declined
 from tvp_engine.solving.recall.swap import Swapped, swapped
+from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.reviews import Objection, Stored
 
 LEAST_KINDS = 3
@@ -20,13 +21,13 @@ class Candidate:
     behaviour: Behaviour
 
 
-def program_for(services: Services, asked: Question, *, must_be_confirmed: bool) -> Candidate:
+def program_for(library: LibraryStore, runner: Runner, asked: Question, *, must_be_confirmed: bool) -> Candidate:
     """Of those that compute what most reviewed examples do, the shortest. Raises `Declined`."""
-    candidates, objections = [], services.reviews.objections(asked.form)
+    candidates, objections = [], library.reviews.objections(asked.form)
     behaviours: dict[Swapped, Behaviour | None] = {}
-    for stored in services.reviews.examples_of(asked.form):
+    for stored in library.reviews.examples_of(asked.form):
         if (swap := swapped(stored.example, asked)) and swap not in behaviours:
-            behaviours[swap] = behaviour(services, stored.example, swap, asked)
+            behaviours[swap] = behaviour(runner, library.tools, stored.example, swap, asked)
         if swap and (found := behaviours[swap]):
             if len(set(found)) > 1:
                 candidates.append(Candidate(stored, swap, found))

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from tvp_engine.questions.declined import Declined
 from tvp_engine.questions.form import Mention
 from tvp_engine.questions.kinds import kinds
-from tvp_engine.solving.recall.declined import Declined
 from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.networks.adapters.roles import DetectorAdapter

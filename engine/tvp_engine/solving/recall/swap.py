@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 
 from tvp_engine.questions.form import Question, understand
-from tvp_engine.store.examples import Example
-from tvp_engine.values.answers import plain
+from tvp_engine.values.example import Example
+from tvp_engine.values.words import plain
 from tvp_gpu_tools.contract.units import UNIT_M, unit_of
 from tvp_gpu_tools.scene.typical import typical
 
@@ -21,12 +21,15 @@ class Swapped:
 def swapped(example: Example, asked: Question) -> Swapped | None:
     """None if the example's program is tied to its own photo or numbers."""
     stored, tree = understand(example.question), ast.parse(example.program)
-    if (keys := _keys(example, stored)) is None:
+    labels = {
+        key: str(each["label"]) for key, each in example.objects.items() if isinstance(each, dict) and "label" in each
+    }
+    if len(labels) < len(example.objects) or (keys := _keys(labels, stored)) is None:
         return None
     # A program answers a choice with a label or the question's word, and a key may be one of those too.
     names: dict[str, str] = {}
     for key, was, thing in zip(keys, stored.things, asked.things, strict=True):
-        label = plain(example.objects[key]["label"])
+        label = plain(labels[key])
         names |= {label: thing.name, was.name: thing.name}
         if set(plain(key).split()) <= {*label.split(), *was.name.split()}:
             names[plain(key)] = thing.name
@@ -45,14 +48,13 @@ def swapped(example: Example, asked: Question) -> Swapped | None:
     return Swapped(program, tuple(names.get(plain(key), key) for key in keys))
 
 
-def _keys(example: Example, stored: Question) -> list[str] | None:
+def _keys(labels: dict[str, str], stored: Question) -> list[str] | None:
     """The one entry of `objects` that stands for each thing, if there are no others."""
-    labels = {key: each["label"] for key, each in example.objects.items() if isinstance(each, dict) and "label" in each}
     matches = [
         [key for key in labels if any(typical(plain(word)) is typical(thing.name) for word in (key, labels[key]))]
         for thing in stored.things
     ]
-    return [key for (key,) in matches] if sorted(matches) == sorted([key] for key in example.objects) else None
+    return [key for (key,) in matches] if sorted(matches) == sorted([key] for key in labels) else None
 
 
 def _swap_length(constants: list[ast.Constant], old: tuple[float, str], new: tuple[float, str]) -> bool:

@@ -1,0 +1,34 @@
+"""Running a stored example again, with no model."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tvp_engine.programs.runner import Runner
+from tvp_engine.store.photos import Photos
+from tvp_engine.values.definition import Definition, Rejected
+from tvp_engine.values.example import Example
+from tvp_gpu_tools.contract.arguments import Frame, Known
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.scene_cache import SceneCache
+
+
+@dataclass
+class Replayer:
+    runner: Runner
+    photos: Photos
+    scenes: SceneCache
+
+    def replay(self, example: Example, tools: Mapping[str, Definition]) -> Example:
+        """The example with its program's present answer: on its photo if that is here, else on recorded results."""
+        look, known = None, Known(**example.known)
+        if photo := self.photos.load(example.photo):
+            with suppress(UserError):  # Its depth file has gone.
+                look = Look(
+                    self.scenes.scene(photo, known), Frame(photo.size, photo.size), known.reference, confirmed=True
+                )
+        outcome, trace = self.runner.replay(example, look, tools)
+        if outcome.error:
+            raise Rejected(f"fails: {outcome.error.message.rstrip('.')}")
+        return example.model_copy(update={"answer": outcome.value, "trace": trace})

@@ -1,0 +1,82 @@
+"""Every step of answering that reads the library or adds to it."""
+
+from dataclasses import dataclass
+
+from tvp_engine.jobs.job import Job
+from tvp_engine.jobs.subject import Subject
+from tvp_engine.programs.run import Run
+from tvp_engine.programs.runner import Runner
+from tvp_engine.prompts.replies import Review
+from tvp_engine.solving.attempt import Attempt
+from tvp_engine.solving.recall import recalled
+from tvp_engine.store.library import LibraryStore
+from tvp_engine.store.reviews import RIGHT_METHOD
+from tvp_engine.values.answers import AS_GOOD, same
+from tvp_engine.values.definition import Definition
+from tvp_engine.values.example import Example, PhotoFacts
+from tvp_engine.values.pinned import Pinned, ShownExample
+from tvp_engine.values.results import Answered
+from tvp_gpu_tools.contract import progress
+
+
+@dataclass(frozen=True)
+class Memory:
+    library: LibraryStore
+    runner: Runner
+
+    def recall(self, subject: Subject, question: str) -> Attempt | None:
+        """A stored program that fits the question, as it ran on this photo."""
+        return recalled.for_review(subject, self.library, self.runner, question)
+
+    def recall_sure(self, subject: Subject, question: str) -> Attempt:
+        """The same, where it needs no review. Raises `Declined`."""
+        return recalled.without_review(subject, self.library, self.runner, question)
+
+    def examples(self, job: Job, question: str) -> list[ShownExample]:
+        progress.report("Looking for similar questions")
+        if (shown := job.pinned.examples) is None:
+            found = self.similar(question, job.settings.examples, job.settings.min_similarity)
+            shown = [
+                ShownExample(question=each.question, program=each.program, objects=list(each.objects)) for each in found
+            ]
+            job.pin(Pinned(examples=shown))
+        return shown
+
+    def similar(self, question: str, count: int, least_similarity: float) -> list[Example]:
+        return self.library.examples.similar(question, count, least_similarity)
+
+    def tools(self, question: str, count: int) -> list[Definition]:
+        return self.library.tools.find(question, count)
+
+    def hear_review(self, attempt: Attempt, verdict: Review) -> None:
+        """A corrected box is the detector's fault, and is not held against the program."""
+        if attempt.recalled_from and (verdict.program or any(rating < RIGHT_METHOD for rating in verdict.ratings)):
+            self.library.reviews.object_to(attempt.subject.photo.digest, attempt.question)
+
+    def record_uses(self, attempt: Attempt) -> None:
+        self.library.tools.record_uses(call for run in attempt.runs for call in run.trace)
+
+    def keep(self, attempt: Attempt, best: Run | None, result: Answered) -> Answered:
+        """Make the program an example. One that is not rated well enough waits for the person's "right"."""
+        subject, job = attempt.subject, attempt.subject.job
+        if best is None or job.settings.frozen:
+            return result
+        example = Example(
+            question=attempt.question,
+            program=best.program,
+            rating=result.rating or job.settings.min_rating,
+            objects=attempt.objects,
+            expected=attempt.expected,
+            answer=best.value,
+            photo=PhotoFacts.of(subject.photo),
+            known=subject.known.model_dump(exclude_unset=True),
+            trace=best.trace,
+            recalled_from=attempt.recalled_from,
+        )
+        if best.measured and same(result.answer, best.value, AS_GOOD):
+            job.pin(Pinned(example=example))
+        if result.rating is None or result.rating < job.settings.min_rating:
+            return result
+        progress.report("Keeping the program")
+        subject.keep_photo()
+        return result.model_copy(update={"example_id": self.library.examples.keep(example)})

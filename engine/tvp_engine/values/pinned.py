@@ -1,0 +1,36 @@
+"""What a job settles on its first run and finds the same on every later one, whatever else has changed."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from tvp_engine.values.answers import Expected
+from tvp_engine.values.example import Example, PhotoFacts
+from tvp_engine.values.objects import Objects
+
+
+class ShownExample(BaseModel, frozen=True):
+    """As much of an example as a writer sees."""
+
+    question: str
+    program: str
+    objects: list[str]
+
+
+class Recalled(BaseModel, frozen=True):
+    """A stored program, fitted to a new question."""
+
+    program: str
+    objects: Objects
+    expected: Expected
+    example: int | None = None
+
+
+class Pinned(BaseModel, frozen=True):
+    photo: PhotoFacts | None = None
+    known: dict[str, Any] | None = None
+    recalled: Recalled | None = None
+    """None is pinned too, once no program has been found."""
+    examples: list[ShownExample] | None = None
+    example: Example | None = None
+    """What the answer becomes if the person calls it right."""
