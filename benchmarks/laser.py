@@ -28,7 +28,8 @@ def report(name, results):
         ("not tuned on", [e for e in results if not e[0]["image"].startswith(TUNED_ON)]),
     ):
         _, true, values, ranges = zip(*chosen, strict=True)
-        held = interval_report(values, ranges, true) if all(ranges) else ""
+        ranged = [each for each in zip(values, ranges, true, strict=True) if each[1]]
+        held = f"of {len(ranged)}, {interval_report(*zip(*ranged, strict=True))}" if ranged else ""
         print(f"{name}, {rooms} ({len(chosen)}): median error {np.median(relative_error(values, true)):.1%} {held}")
 
 

@@ -29,7 +29,7 @@ def survey_of(room, label, rng=None, scale=1.0):
     def off(sigma, *shape):
         return sigma * rng.standard_t(4, shape) if rng else np.zeros(shape)
 
-    eye, standards = scale * np.exp(off(0.15)), scale * np.exp(off(0.05))
+    eye, standards = scale * np.exp(off(0.15)), scale * np.exp(off(0.04))
     points = {
         name: {
             "pixel": (room.camera.project(point) + off(1.5, 2)).tolist(),
@@ -37,7 +37,7 @@ def survey_of(room, label, rng=None, scale=1.0):
         }
         for name, point in corners_of(solid).items()
     }
-    height_m = float(solid.sides_m[1] * standards * np.exp(off(0.05)))
+    height_m = float(solid.sides_m[1] * standards * np.exp(off(0.04)))
     if rng:  # Now and then a mark is on something else: the wall behind, or a thing on the floor in front.
         points[rng.choice(list(points))]["pixel"][1] += float(off(6))
     return {

@@ -24,9 +24,9 @@ class SceneCache:
         self._spaces: Memory[Space] = Memory(8)
         self._surveyed: Memory[Space] = Memory(16)
 
-    def photo(self, source: str) -> Photo:
+    def photo(self, source: str, name: str = "") -> Photo:
         path = existing_file(source, "a photo")
-        return self._photos.get(_version(path), lambda: open_photo(path))
+        return self._photos.get(_version(path), lambda: open_photo(path, name))
 
     def clear(self) -> None:
         for memory in (self._photos, self._spaces, self._surveyed):
