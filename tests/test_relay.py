@@ -12,6 +12,7 @@ from rendered import Eyes
 from teaching import reply_to
 from tvp_engine import TVP, services
 from tvp_engine.models.relay import STRIP_PX, code_of
+from tvp_gpu_tools.tools.ticks import BELOW_PX, RIGHT_PX
 
 QUESTION = "How tall is the cabinet?"
 
@@ -23,9 +24,9 @@ def asked(engine, image):
 
 def test_the_code_is_below_the_photo_and_in_no_text(engine, asked, image):
     shown, photo = (np.asarray(Image.open(path), float) for path in (asked["pictures"][0], image))
-    assert shown.shape == (480 + STRIP_PX, 640, 3)
-    assert np.median(np.abs(shown[:480] - photo)) < 6
-    assert (shown[480:] < 100).any()
+    assert shown.shape == (480 + BELOW_PX + STRIP_PX, 640 + RIGHT_PX, 3)
+    assert np.median(np.abs(shown[:480, :640] - photo)) < 6
+    assert (shown[-STRIP_PX:] < 100).any()
     refused = engine.call("reply", {"request_id": asked["request_id"], "text": "{}"})
     assert code_of(asked["request_id"]) not in json.dumps([asked, refused])
 

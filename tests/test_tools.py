@@ -118,7 +118,7 @@ def test_every_view_draws_its_own_picture(call):
     views.append(call("view", bbox=[100, 100, 300, 200]))
     pictures = [Image.open(view["pictures"][0]) for view in views]
     assert len({picture.tobytes() for picture in pictures}) == 6
-    assert pictures[-1].size == (1024, 512)
+    assert pictures[-1].size == (1024 + 32, 512 + 16)
 
 
 def test_vqa_takes_a_long_question(call):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tvp_engine.models.provider import Prompt
-from tvp_engine.models.relay import STRIP_PX, with_code
+from tvp_engine.models.relay import strip_px, with_code
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
 from tvp_engine.services import EVOLVE, Services
 from tvp_engine.settings import Role
@@ -55,7 +55,7 @@ class Job:
     def shown_size(self, role: Role, size: tuple[int, int]) -> tuple[int, int]:
         """Of a prompt's first picture, as this role's model gets it."""
         has_strip = self._asks_for_proof and self.settings.model_for(role) == "relay"
-        return (size[0], size[1] + STRIP_PX) if has_strip else size
+        return (size[0], size[1] + strip_px(size[1])) if has_strip else size
 
     def _text(self, step: str, role: Role, prompt: Prompt, schema: type[Reply], context: dict[str, Any]) -> str:
         calls, model = self.services.calls, self.settings.model_for(role)

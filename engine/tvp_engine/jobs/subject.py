@@ -20,7 +20,7 @@ from tvp_gpu_tools.photos.photo import Photo, jpeg
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.objections import Claim
 from tvp_gpu_tools.scene.scene_cache import frame_for
-from tvp_gpu_tools.tools.views import annotated
+from tvp_gpu_tools.tools.views import annotated, with_ticks
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,6 @@ def pictures(look: Look, *, enlarge: bool = True) -> tuple[bytes, ...]:
     A reviewer names pixels in its first picture, so that one is always the photo, at its own size.
     """
     if not enlarge:
-        return tuple(map(jpeg, [annotated(look, side_px=0), *look.pictures][:MOST_PICTURES]))
+        return tuple(map(jpeg, [with_ticks(annotated(look, side_px=0)), *look.pictures][:MOST_PICTURES]))
     drawn = look.pictures or ([annotated(look)] if look.sketch else [])
     return tuple(jpeg(picture) for picture in drawn[:MOST_PICTURES])

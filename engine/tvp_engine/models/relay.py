@@ -17,12 +17,13 @@ from tvp_gpu_tools.contract.errors import UserError
 ALPHABET = "ACEFHKMNPRTWXY347"
 """No two of these look alike."""
 CODE_LENGTH = 5
-STRIP_PX = 32
-"""With the tallest working copy, this is still short of the height at which a client shrinks a picture."""
+STRIP_PX, LEAST_STRIP_PX = 32, 16
+TALLEST_PX = 1568
+"""A client shrinks a picture that is taller. The tallest working copy, with its ticks, leaves room for a thin strip."""
 LEAST_WIDTH_PX = 200
 CANNOT_SEE = "NONE"
-ASK_FOR_CODE = f"""\
-Below the first picture is a white strip, {STRIP_PX} pixels tall, that is no part of the photo or of any size given \
+ASK_FOR_CODE = """\
+Below the first picture is a white strip that is no part of the photo or of any size given \
 above. Pass the code in it as `seen`, beside your text and not in it. If you cannot see that picture, guess nothing: \
 pass "none" as `seen`, with any text."""
 UNSEEN = UserError(
@@ -43,12 +44,17 @@ def code_of(request_id: str) -> str:
     return "".join(ALPHABET[byte % len(ALPHABET)] for byte in digest[:CODE_LENGTH])
 
 
+def strip_px(height: int) -> int:
+    return max(LEAST_STRIP_PX, min(STRIP_PX, TALLEST_PX - height))
+
+
 def with_code(prompt: Prompt, request_id: str) -> Prompt:
     """The strip goes below the picture, so it covers nothing and moves no pixel."""
     picture = JpegImageFile(io.BytesIO(prompt.jpegs[0]))
-    sheet = Image.new("RGB", (max(picture.width, LEAST_WIDTH_PX), picture.height + STRIP_PX), "white")
+    strip = strip_px(picture.height)
+    sheet = Image.new("RGB", (max(picture.width, LEAST_WIDTH_PX), picture.height + strip), "white")
     sheet.paste(picture)
-    start, font = (8, picture.height + STRIP_PX // 2), ImageFont.load_default(26)
+    start, font = (8, picture.height + strip // 2), ImageFont.load_default(min(26, strip))
     ImageDraw.Draw(sheet).text(start, f"code: {code_of(request_id)}", "black", font, anchor="lm")
     buffer = io.BytesIO()
     sheet.save(buffer, "JPEG", qtables=picture.quantization)  # The same tables add next to no loss.

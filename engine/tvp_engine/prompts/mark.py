@@ -13,9 +13,12 @@ from typing import Any
 from PIL import ImageDraw
 from PIL.JpegImagePlugin import JpegImageFile
 
+from tvp_gpu_tools.tools.ticks import between_numbers, ticked_size
+
 GRID = 1000
-CENTRE = (0.92, 0.8)
-"""Far from the origin, so that pixels and the grid differ most, and off the diagonal, so that swapped axes show."""
+DOWN, HALF_SIDE_PX = 0.8, 9
+"""The square is in the ticks' right margin, where it covers nothing. That is far from the origin, so that pixels and
+the grid differ most, and this far down it is off the diagonal, so that swapped axes show."""
 TOLERANCE = 0.06
 """How far, as a share of the long side, a mark given by eye may be off."""
 ASK_FOR_MARK = 'give "mark", the bbox of the magenta square, in the same coordinates as your objects'
@@ -42,26 +45,27 @@ PIXELS = Scale()
 
 
 def mark_xyxy(size: Size) -> list[float]:
-    x, y, half = CENTRE[0] * size[0], CENTRE[1] * size[1], min(size) / 50
-    return [x - half, y - half, x + half, y + half]
+    x, y = between_numbers(size, DOWN)
+    return [x - HALF_SIDE_PX, y - HALF_SIDE_PX, x + HALF_SIDE_PX, y + HALF_SIDE_PX]
 
 
-def with_mark(jpeg: bytes) -> bytes:
+def with_mark(jpeg: bytes, size: Size) -> bytes:
+    """For a photo of this size, with its ticks."""
     picture, buffer = JpegImageFile(io.BytesIO(jpeg)), io.BytesIO()
-    ImageDraw.Draw(picture).rectangle(mark_xyxy(picture.size), outline="magenta", width=3)
+    ImageDraw.Draw(picture).rectangle(mark_xyxy(size), outline="magenta", width=3)
     picture.save(buffer, "JPEG", quality="keep")
     return buffer.getvalue()
 
 
 def scale_of(mark: list[float], size: Size, shown_size: Size) -> Scale:
-    """The grid spans all that was shown, or only the photo if the model left the relay's strip out."""
+    """The grid spans all that was shown, unless the model left out the relay's strip, or the ticks' margin too."""
 
     def miss_px(scale: Scale) -> float:
         left, top, right, bottom = scale.in_pixels(mark)
-        return math.dist(((left + right) / 2, (top + bottom) / 2), (CENTRE[0] * size[0], CENTRE[1] * size[1]))
+        return math.dist(((left + right) / 2, (top + bottom) / 2), between_numbers(size, DOWN))
 
-    best = min((PIXELS, Scale.of_grid(shown_size), Scale.of_grid(size)), key=miss_px)
-    if miss_px(best) > TOLERANCE * max(size):
+    best = min((PIXELS, *map(Scale.of_grid, (shown_size, ticked_size(size), size))), key=miss_px)
+    if miss_px(best) > TOLERANCE * max(ticked_size(size)):
         raise ValueError(
             '"mark" is not where the magenta square is; give it and every other place in pixels of the '
             f"{size[0]} x {size[1]} picture, x before y"

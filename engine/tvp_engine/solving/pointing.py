@@ -12,6 +12,7 @@ from tvp_engine.settings import Role
 from tvp_engine.solving.prefetch import catch_up
 from tvp_engine.values.objects import things_in
 from tvp_gpu_tools.scene.detection import overlap
+from tvp_gpu_tools.tools.ticks import ticked_size
 
 GRID_MODELS = re.compile(r"qwen(?!.?2[._]5)|qvq|internvl|glm|gemini|gemma", re.IGNORECASE)
 """Families that are trained to point on the grid. Qwen2.5-VL alone of its own points in pixels."""
@@ -31,10 +32,10 @@ def ask_for_places(
     earlier: dict[str, Any],
     **context: Any,
 ) -> Pointing:
-    """The reply, in working pixels. The prompt's first picture is the whole photo, and it quotes `earlier` objects."""
+    """The reply, in working pixels. The prompt starts with the photo and its ticks, and quotes `earlier` objects."""
     job, size, quoted = subject.job, subject.photo.size, places_in(earlier)
-    prompt = replace(prompt, jpegs=(with_mark(prompt.jpegs[0]), *prompt.jpegs[1:]))
-    shown_size = job.shown_size(role, size)
+    prompt = replace(prompt, jpegs=(with_mark(prompt.jpegs[0], size), *prompt.jpegs[1:]))
+    shown_size = job.shown_size(role, ticked_size(size))
     context |= {"size": size, "shown_size": shown_size, "quoted": quoted}
     reply = job.ask(step, role, prompt, schema, **context)
     if reply.mark or not _may_be_on_the_grid(subject, role, reply.objects, quoted, Scale.of_grid(shown_size)):

@@ -148,7 +148,8 @@ class Look:
         length_m = reference.length_m or _standard_length_m(reference)
         if reference.points:
             ends = [Spot(pixel=pixel, on=reference.on) for pixel in reference.points]
-            self.sketch.span(np.array([self.space.point(end)[0] for end in ends]), f"known: {length_m:.3g} m")
+            ends_world = np.array([self.space.point(end)[0] for end in ends])
+            self.sketch.span(ends_world, f"known: {length_m:.3g} m", reference.points)
             a, b = map((space or self.space.without_reference).point, ends)
             return Ruler(name, length_m, np.linalg.norm(a - b, axis=-1))
         found = self._unscaled(_thing_of(reference), 1.0)

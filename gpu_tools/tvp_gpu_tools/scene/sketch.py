@@ -1,5 +1,6 @@
 """What a call has measured, noted down to be drawn. Positions are on the scene's own scale, or in working pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tvp_gpu_tools.contract.arrays import Floats
@@ -14,13 +15,21 @@ class Wireframe:
     hints_px: list[list[float]]
 
 
+@dataclass(frozen=True)
+class Span:
+    ends_world: Floats
+    caption: str
+    marks_px: Sequence[list[float] | None]
+    """For each end, the pixel that was marked, if it is a point and not an object's side."""
+
+
 @dataclass
 class Sketch:
     """Each mark is keyed by its place, so that measuring something twice draws it once."""
 
     wireframes: dict[bytes, Wireframe] = field(default_factory=dict)
     outlines: dict[tuple[float, ...], str] = field(default_factory=dict)
-    spans: dict[bytes, tuple[Floats, str]] = field(default_factory=dict)
+    spans: dict[bytes, Span] = field(default_factory=dict)
     dots: dict[tuple[float, ...], str] = field(default_factory=dict)
 
     def wireframe(self, box: Box, label: str, sizes: str, hints_px: list[list[float]]) -> None:
@@ -29,11 +38,17 @@ class Sketch:
     def outline(self, box_xyxy: list[float], caption: str) -> None:
         self.outlines.setdefault(tuple(round(value) for value in box_xyxy), caption)
 
-    def span(self, ends_world: Floats, caption: str) -> None:
-        self.spans[ends_world.tobytes()] = ends_world, caption
+    def span(self, ends_world: Floats, caption: str, marks_px: Sequence[list[float] | None] = (None, None)) -> None:
+        self.spans[ends_world.tobytes()] = Span(ends_world, caption, marks_px)
 
     def dot(self, pixel: list[float], caption: str) -> None:
         self.dots[tuple(pixel)] = caption
+
+    @property
+    def marks_px(self) -> list[list[float]]:
+        """Every pixel that a measurement rests on."""
+        ends = [mark for span in self.spans.values() for mark in span.marks_px if mark]
+        return [*map(list, self.dots), *(mark for each in self.wireframes.values() for mark in each.hints_px), *ends]
 
     def __bool__(self) -> bool:
         return bool(self.wireframes or self.outlines or self.spans or self.dots)

@@ -7,6 +7,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.reading import DRAWS
+from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry import points
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.doubt import Doubt
@@ -71,6 +72,11 @@ class Space:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.scene.calibration.notes
+
+    @once
+    def survey(self) -> Survey:
+        """As it was given, with every plane named."""
+        return Survey()
 
     @property
     def surveyed(self) -> dict[str, SurveyedPoint]:

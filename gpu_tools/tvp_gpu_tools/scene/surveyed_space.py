@@ -119,6 +119,10 @@ class SurveyedSpace(Space):
             for row, (name, point) in enumerate(self._survey.points.items())
         }
 
+    @once
+    def survey(self) -> Survey:
+        return Survey() | self._given.without(set())
+
     @property
     def scale_sigma(self) -> float:
         return float(np.log(self.doubt.scale).std())

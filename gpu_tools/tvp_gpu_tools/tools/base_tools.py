@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tvp_gpu_tools.scene.look import Look
 
 XYXY = Field(description="[left, top, right, bottom]")
-PLACE = Field(description="A label, an object with measure's arguments, or a point with point_3d's.")
+PLACE = Field(description='A label, an object as for measure, a pixel as for point_3d, or a surveyed {"point": "A"}.')
 SAME_OBJECT_OVERLAP = 0.92
 
 
@@ -69,7 +69,8 @@ def camera(image: "Look") -> "Reading":
 
 
 def point_3d(image: "Look", spot: Spot) -> "Reading":
-    """A pixel as a 3D point. Gives point_m [x right, y up from the floor, z ahead], height_m and camera_distance_m."""
+    """A pixel, or a surveyed point such as {"point": "A"}, in 3D. Gives point_m [x right, y up from the floor, z
+    ahead], height_m and camera_distance_m."""
     from tvp_gpu_tools.tools import readings
 
     return readings.point(image, spot)
@@ -122,8 +123,8 @@ def view(
     bbox: Annotated[BBox | None, Field(description="The region to zoom in on.")] = None,
     objects: Annotated[list[Object] | None, Field(max_length=20, description="Labels or objects to draw.")] = None,
 ) -> str:
-    """Draw a picture: the photo or a zoomed part with pixel ticks (to read off boxes and points), 3D boxes, the floor
-    grid, the depth map, or a plan from above."""
+    """Draw a picture: the photo or a zoomed, brightened part with pixel ticks (to read off boxes and points), 3D
+    boxes, the floor grid and horizon, the depth map, or a plan from above. Crop, floor and plan show the survey."""
     from tvp_gpu_tools.tools import views
 
     return views.show(image, kind, bbox, objects or [])

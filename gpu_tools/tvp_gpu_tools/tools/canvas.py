@@ -1,93 +1,172 @@
-"""Lines and captions that stay legible on any photo."""
+"""Lines and captions that stay legible on any photo. Pixel (0, 0) is the square from (0, 0) to (1, 1)."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from tvp_gpu_tools.contract.arrays import Pixels
+from tvp_gpu_tools.contract.arrays import Floats, Pixels
 
 Colour = tuple[int, int, int]
-WHITE, INK = (255, 255, 255), (20, 20, 24)
+WHITE, INK, RED, CYAN = (255, 255, 255), (20, 20, 24), (255, 70, 70), (64, 224, 255)
 PALETTE = [
     (255, 214, 10),
-    (64, 224, 255),
     (255, 122, 200),
     (130, 245, 110),
     (255, 159, 64),
     (190, 170, 255),
-    (255, 96, 96),
     (90, 255, 200),
     (120, 170, 255),
 ]
+"""Red and cyan are kept for the survey."""
 DASH_PX = 7
-SHIFTS_PX = np.mgrid[-120:121:20, -300:301:6].reshape(2, -1).T
+FRACTION_BITS = 4
+CELL_PX = 4
+"""Captions are placed on a grid of this size."""
+FARTHEST_PX = 280
+OVER_OBJECT, OVER_LINE, OVER_MARK = 1500.0, 5000.0, 1e5
+"""How many pixels a caption would go out of its way, so as not to lie wholly on each of these."""
+LEADER_FROM_PX = 12
+
+
+@dataclass(frozen=True)
+class Caption:
+    anchors: Floats
+    text: str
+    colour: Colour
+    size: int
+
+
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
 
 
 class Canvas:
     """A picture of a region, given in the coordinates that are drawn in."""
 
     def __init__(self, pixels: Pixels, origin: ArrayLike = (0, 0), zoom: float = 1.0) -> None:
-        self._pixels = np.array(pixels)
+        self._bare, self._pixels = pixels.copy(), pixels.copy()
         self._origin, self._zoom = np.asarray(origin, float), zoom
-        self._captions: list[tuple[np.ndarray, str, Colour, int]] = []
-        self._clear: list[np.ndarray] = []
+        self._size = np.array(pixels.shape[1::-1])
+        self._captions: list[Caption] = []
+        cells = -(-self._size[::-1] // CELL_PX)
+        self._objects, self._lines, self._marks = (np.zeros(cells, np.uint8) for _ in range(3))
+
+    @property
+    def region(self) -> Floats:
+        """Its top left and bottom right corners."""
+        return np.array([self._origin, self._origin + self._size / self._zoom])
+
+    def shows(self, point: ArrayLike) -> bool:
+        low, high = self.region
+        return bool(((low <= point) & (high >= point)).all())
 
     def line(self, start: ArrayLike, end: ArrayLike, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
-        height, across = self._pixels.shape[:2]
-        visible, *ends = cv2.clipLine((0, 0, across, height), self._at(start), self._at(end))
+        frame = (0, 0, *(self._size << FRACTION_BITS).tolist())
+        visible, *ends = cv2.clipLine(frame, _fixed(self._at(start)), _fixed(self._at(end)))
         if not visible:
             return
-        count = 2 * max(1, int(math.dist(ends[0], ends[1]) / DASH_PX / 2)) if dashed else 2
+        count = 2 * max(1, int(math.dist(ends[0], ends[1]) / DASH_PX / 2) >> FRACTION_BITS) if dashed else 2
         strokes = list(np.linspace(ends[0], ends[1], count).round().astype(np.int32).reshape(-1, 2, 2))
         if width > 1:
-            cv2.polylines(self._pixels, strokes, False, INK, width + 1, cv2.LINE_AA)
-        cv2.polylines(self._pixels, strokes, False, colour, width, cv2.LINE_AA)
+            cv2.polylines(self._pixels, strokes, False, INK, width + 1, cv2.LINE_AA, FRACTION_BITS)
+        cv2.polylines(self._pixels, strokes, False, colour, width, cv2.LINE_AA, FRACTION_BITS)
+        cv2.polylines(self._lines, [_cells(np.divide(ends, 1 << FRACTION_BITS))], False, 1, 2 if width > 1 else 1)
 
     def dot(self, at: ArrayLike, colour: Colour) -> None:
-        cv2.circle(self._pixels, self._at(at), 6, INK, -1, cv2.LINE_AA)
-        cv2.circle(self._pixels, self._at(at), 4, colour, -1, cv2.LINE_AA)
+        self._circle(at, 5, INK, -1)
+        self._circle(at, 3.5, colour, -1)
 
-    def caption(self, at: ArrayLike, text: str, colour: Colour, size: int = 16) -> None:
-        """Centred just above a point, or as near to that as the other captions allow."""
-        if text:
-            self._captions.append((np.array(self._at(at)), text, colour, size))
+    def ring(self, at: ArrayLike, colour: Colour, radius_px: float = 6) -> None:
+        """Open, and cleared of any lines, so that what is marked can be seen."""
+        inside = np.zeros(self._pixels.shape[:2], np.uint8)
+        cv2.circle(inside, _fixed(self._at(at)), round(radius_px * (1 << FRACTION_BITS)), 1, -1, shift=FRACTION_BITS)
+        cv2.copyTo(self._bare, inside, self._pixels)
+        self._circle(at, radius_px + 1, INK, 1)
+        self._circle(at, radius_px - 0.5, colour, 1)
+        self._circle(at, radius_px, colour, 1)
+
+    @contextmanager
+    def faintly(self, opacity: float) -> Iterator[None]:
+        """For lines that the picture shows through, and that captions may cover."""
+        pixels, lines = self._pixels.copy(), self._lines.copy()
+        yield
+        cv2.addWeighted(self._pixels, opacity, pixels, 1 - opacity, 0, self._pixels)
+        self._lines = lines
+
+    def caption(self, anchors: ArrayLike, text: str, colour: Colour, size: int = 16) -> None:
+        """In the nearest free place to a point, or to any of several. It is left out if none of them is in view."""
+        shown = [self._at(point) for point in np.reshape(anchors, (-1, 2)) if self.shows(point)]
+        if text and shown:
+            self._captions.append(Caption(np.array(shown), text, colour, size))
 
     def keep_clear(self, points: ArrayLike) -> None:
-        """Captions avoid the rectangle round these, the more so the smaller it is."""
-        at = np.array([self._at(point) for point in np.asarray(points)])
-        self._clear.append(np.append(at.min(0), at.max(0) + 1))
+        """Captions avoid the outline round these."""
+        cv2.fillConvexPoly(self._objects, cv2.convexHull(_cells(self._at(points))), 1)
 
     def finish(self) -> Pixels:
         image = Image.fromarray(self._pixels)
-        draw = ImageDraw.Draw(image, "RGBA")
-        taken: list[np.ndarray] = []
-        for at, text, colour, size in self._captions:
-            font = ImageFont.load_default(size)
-            extent = np.add(draw.multiline_textbbox((0, 0), text, font, spacing=2)[2:], (8, 6))
-            wanted = np.clip(at - extent * [0.5, 1] - [0, 4], 0, np.maximum(image.size - extent, 0))
-            corners = np.clip(wanted + SHIFTS_PX, 0, np.maximum(image.size - extent, 0))
-            places = np.hstack([corners, corners + extent])
-            cost = (
-                np.linalg.norm(corners - wanted, axis=-1)
-                + 1e5 * _covered(places, taken)
-                + 600 * _covered(places, self._clear)
-            )
-            place = places[cost.argmin()]
-            taken.append(place)
-            draw.rounded_rectangle(place.tolist(), 4, fill=(*INK, 190))
-            draw.multiline_text((place[0] + 4, place[1] + 2), text, colour, font, spacing=2)
+        draw, places = ImageDraw.Draw(image, "RGBA"), []
+        for caption in self._captions:
+            extent = np.add(draw.multiline_textbbox((0, 0), caption.text, font(caption.size), spacing=2)[2:], (6, 3))
+            corner = self._free_place(caption.anchors, extent)
+            nearest = np.clip(caption.anchors, corner, corner + extent)
+            gaps = np.linalg.norm(nearest - caption.anchors, axis=-1)
+            if gaps.min() > LEADER_FROM_PX:
+                start, end = nearest[gaps.argmin()], caption.anchors[gaps.argmin()]
+                leader = np.array([start, end + (start - end) * 6 / gaps.min()])
+                draw.line(leader.ravel().tolist(), (*INK, 110), 3)
+                draw.line(leader.ravel().tolist(), caption.colour, 1)
+                cv2.polylines(self._lines, [_cells(leader)], False, 1)
+            (left, top), (right, bottom) = _cells(np.array([corner, corner + extent]))
+            self._marks[top : bottom + 1, left : right + 1] = 1
+            places.append(np.append(corner, corner + extent).tolist())
+        for caption, place in zip(self._captions, places, strict=True):
+            draw.rounded_rectangle(place, 3, fill=(*INK, 190))
+            draw.multiline_text((place[0] + 3, place[1]), caption.text, caption.colour, font(caption.size), spacing=2)
         return np.asarray(image)
 
-    def _at(self, point: ArrayLike) -> tuple[int, int]:
-        x, y = np.clip((np.asarray(point) - self._origin) * self._zoom, -1e7, 1e7).round().astype(int).tolist()
-        return x, y
+    def _free_place(self, anchors: Floats, extent: Floats) -> Floats:
+        """The top left corner for a caption of this size."""
+        left, top = np.maximum(_cells(anchors.min(0) - extent - FARTHEST_PX), 0)
+        right, bottom = _cells(np.minimum(anchors.max(0) + extent + FARTHEST_PX, self._size))
+        window = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
+        busy = OVER_OBJECT * self._objects[window] + OVER_LINE * self._lines[window] + OVER_MARK * self._marks[window]
+        across, down = np.minimum(np.ceil(extent / CELL_PX).astype(int), busy.shape[::-1])
+        sums = cv2.integral(busy / (across * down))
+        covered = sums[down:, across:] - sums[:-down, across:] - sums[down:, :-across] + sums[:-down, :-across]
+        xs, ys = (left + np.arange(covered.shape[1])) * CELL_PX, (top + np.arange(covered.shape[0])) * CELL_PX
+        # How far each place's middle, and then its edge, is from each anchor.
+        off_x = np.abs(xs + extent[0] / 2 - anchors[:, :1]).astype(np.float32)[:, None, :]
+        off_y = np.abs(ys + extent[1] / 2 - anchors[:, 1:]).astype(np.float32)[:, :, None]
+        half_x, half_y = (extent / 2).tolist()
+        gaps = np.sqrt(np.maximum(off_x - half_x, 0) ** 2 + np.maximum(off_y - half_y, 0) ** 2)
+        cost = covered + (gaps + 0.1 * off_x + 0.1 * off_y).min(0)
+        row, column = np.unravel_index(cost.argmin(), cost.shape)
+        return np.array([xs[column], ys[row]], float)
+
+    def _circle(self, at: ArrayLike, radius_px: float, colour: Colour, width: int) -> None:
+        radius = round(radius_px * (1 << FRACTION_BITS))
+        cv2.circle(self._pixels, _fixed(self._at(at)), radius, colour, width, cv2.LINE_AA, FRACTION_BITS)
+        (left, top), (right, bottom) = _cells(self._at(at) + np.array([[-radius_px], [radius_px]])).tolist()
+        cv2.rectangle(self._marks, (left, top), (right, bottom), 1, -1)
+
+    def _at(self, points: ArrayLike) -> Floats:
+        return np.asarray(np.clip((np.asarray(points) - self._origin) * self._zoom, -1e6, 1e6))
 
 
-def _covered(places: np.ndarray, rectangles: list[np.ndarray]) -> np.ndarray:
-    """For each place, the shares of the rectangles that it hides, added up."""
-    others = np.reshape(rectangles, (-1, 1, 4))
-    shared = np.maximum(np.minimum(places[:, 2:], others[..., 2:]) - np.maximum(places[:, :2], others[..., :2]), 0)
-    return np.asarray((shared.prod(-1) / (others[..., 2:] - others[..., :2]).prod(-1)).sum(0))
+def _fixed(at: Floats) -> tuple[int, int]:
+    """As OpenCV takes it: in fixed point, from the middle of the first pixel."""
+    x, y = ((at - 0.5) * (1 << FRACTION_BITS)).round().astype(int).tolist()
+    return x, y
+
+
+def _cells(at: Floats) -> np.ndarray:
+    return np.floor(at / CELL_PX).astype(np.int32)

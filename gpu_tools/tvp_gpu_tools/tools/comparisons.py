@@ -69,7 +69,8 @@ def _distance(pair: Pair, a: Place, b: Place) -> Reading:
     low, high = (np.array([box.base_m[0, 1] + rise * box.sides_m[0, 1] for box in (first, second)]) for rise in (0, 1))
     span = ends[0] + np.clip(low.max(), low, high)[:, None] * [0, 1, 0]
     if gap[0] > 0:
-        look.sketch.span(span / look.scale[0], f"{gap[0]:.{decimals(gap[0])}f} m")
+        marks_px = [look.space.pixel_of(place) if isinstance(place, Spot) else None for place in (a, b)]
+        look.sketch.span(span / look.scale[0], f"{gap[0]:.{decimals(gap[0])}f} m", marks_px)
     offset = second.center_m[0] - first.center_m[0]
     sideways = ends[0, 1] - ends[0, 0] if across[0] > 0 else offset * [1, 0, 1]
     upwards = UP * np.sign(offset[1])

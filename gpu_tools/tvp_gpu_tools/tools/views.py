@@ -1,27 +1,33 @@
 """Pictures that show at a glance whether a measurement is right."""
 
-import itertools
 import math
 
 import cv2
 import numpy as np
 
-from tvp_gpu_tools.contract.arguments import Thing
-from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.contract.arguments import Spot, Thing
+from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.contract.fields import Frame
-from tvp_gpu_tools.geometry.camera import Camera, yaw_axes
-from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
 from tvp_gpu_tools.scene.look import Look
-from tvp_gpu_tools.scene.sketch import Wireframe
-from tvp_gpu_tools.tools.canvas import PALETTE, WHITE, Canvas, Colour
+from tvp_gpu_tools.tools.canvas import WHITE, Canvas
+from tvp_gpu_tools.tools.close_ups import part_of, round_boxes, tile, with_frame_ticks
+from tvp_gpu_tools.tools.overlay import draw_floor, draw_horizon, draw_measured, draw_survey
+from tvp_gpu_tools.tools.plan import plan
 from tvp_gpu_tools.tools.readings import locate_and_draw
+from tvp_gpu_tools.tools.ticks import ticked
 
-SIDE_PX = 1024
-MOST_SIZES_SHOWN = 5
-"""With more boxes than this, captions would hide the photo."""
-EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (BOX_CORNERS[a] != BOX_CORNERS[b]).sum() == 1]
+SIDE_PX, PLAN_PX = 1024, 768
+SHEET_PLAN_PX, SHEET_PART_PX = 512, 720
+MOST_TILES = 16
+MOST_OF_THE_PHOTO = 0.75
 LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ? marks a size that was assumed."
+RINGS = "Rings are surveyed points, red if in an outvoted tie."
+REVIEW_LEGEND = (
+    "The first picture is the photo with what was measured, the horizon (dashed orange), a grid on the floor, and a "
+    "ring at each surveyed point, red if it is in an outvoted tie. The second, if there is one, has brightened "
+    "close-ups (four arms point at each mark; the ticks are the photo's pixels) and a plan from above, with upright "
+    "planes in tan."
+)
 
 
 def show(look: Look, kind: str, region: list[float] | None, things: list[Thing]) -> str:
@@ -29,172 +35,129 @@ def show(look: Look, kind: str, region: list[float] | None, things: list[Thing])
     look.introduce(things)
     for thing in things:
         locate_and_draw(look, thing)
-    if kind == "boxes" and not look.sketch:
-        raise UserError("bad_input", "There are no boxes to draw; name some in objects.")
     if kind == "plan":
-        picture, text = _plan(look)
+        picture, step_m = plan(look, float(look.scale[0]), (PLAN_PX, PLAN_PX))
+        text = f"A plan from above in squares of {step_m:g} m; an object's thick edge is its front."
     elif kind == "depth":
-        depth_m = look.space.stage.depth_m * look.scale[0]
-        near, far = np.quantile(depth_m, [0.01, 0.99])
-        shades = (255 * np.clip(np.log(far / depth_m) / np.log(far / near + 1e-6), 0, 1)).astype(np.uint8)
-        picture = _canvas(
-            np.asarray(cv2.applyColorMap(shades, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8), region
-        ).finish()
-        text = f"Depth, from {near:.1f} m (red) to {far:.1f} m (blue)."
+        picture, text = _depth(look, region)
+    elif kind == "boxes":
+        picture, text = _boxes(look, region), LEGEND
+    elif kind == "floor":
+        picture, text = _floor(look, region)
     else:
-        canvas = _canvas(look.scene.photo.pixels, region)
-        text = _floor_grid(canvas, look) if kind == "floor" else LEGEND
-        if kind == "crop":
-            _ticks(canvas, look.frame, region)
-            text = f"The ticks are pixels of the {look.frame.size[0]} x {look.frame.size[1]} photo."
-        if things or kind != "crop":
-            _marks(canvas, look)
-        picture = canvas.finish()
+        picture = _crop(look, region, is_measured=bool(things))
+        text = f"The ticks are pixels of the {look.frame.size[0]} x {look.frame.size[1]} photo."
     look.pictures.append(picture)
-    return text
+    return f"{text} {RINGS}" if look.space.survey.points and kind not in ("depth", "boxes") else text
 
 
 def annotated(look: Look, side_px: int = SIDE_PX) -> Pixels:
     """The photo with everything that the look has measured, enlarged to `side_px` if it is smaller."""
-    canvas = _canvas(look.scene.photo.pixels, None, side_px)
-    _marks(canvas, look)
+    canvas = part_of(look.scene.photo.pixels, None, side_px)
+    draw_measured(canvas, look)
     return canvas.finish()
 
 
 def with_ticks(pixels: Pixels) -> Pixels:
-    """The picture at its own size, with its pixel coordinates along the edges."""
-    canvas, size = Canvas(pixels), (pixels.shape[1], pixels.shape[0])
-    _ticks(canvas, Frame(size, size), None)
-    return canvas.finish()
+    """The picture at its own size, with its pixel coordinates in a margin on the right and below."""
+    return ticked(pixels, np.array([(0, 0), pixels.shape[1::-1]], float))
 
 
 def enlarged(pixels: Pixels, boxes_xyxy: list[list[float]]) -> Pixels | None:
     """The part round some boxes, unless that is most of the picture."""
-    corners, size = np.reshape(boxes_xyxy, (-1, 2)), np.array(pixels.shape[1::-1])
-    margin = 0.15 * np.ptp(corners, axis=0).max() + 0.04 * size.max()
-    region = np.clip([corners.min(0) - margin, corners.max(0) + margin], 0, size)
-    is_small = np.ptp(region, axis=0).max() < 0.75 * size.max()
-    return _canvas(pixels, region.ravel().tolist()).finish() if is_small else None
+    region = round_boxes((pixels.shape[1], pixels.shape[0]), boxes_xyxy)
+    is_small = np.ptp(region, axis=0).max() < MOST_OF_THE_PHOTO * max(pixels.shape)
+    return part_of(pixels, region, SIDE_PX).finish() if is_small else None
 
 
-def _canvas(pixels: Pixels, region: list[float] | None, side_px: int = SIDE_PX) -> Canvas:
-    height, width = pixels.shape[:2]
-    left, top, right, bottom = (round(value) for value in region or (0, 0, width, height))
-    part = pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
-    zoom = max(1.0, side_px / max(part.shape[:2]))
-    return Canvas(
-        np.asarray(cv2.resize(part, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8), (left, top), zoom
+def for_review(look: Look) -> list[Pixels]:
+    """The photo with all that is known of it, then a sheet of close-ups and a plan if there is anything to put on it.
+
+    See `REVIEW_LEGEND`.
+    """
+    sketch, space, canvas = look.sketch, look.space, Canvas(look.scene.photo.pixels)
+    is_in_3d = bool(space.survey.points or sketch.wireframes or sketch.spans or sketch.dots)
+    scale = _scale(look) if is_in_3d else 1.0
+    if is_in_3d:
+        draw_floor(canvas, space, scale, 0.3)
+        draw_horizon(canvas, space.camera)
+    draw_measured(canvas, look, with_survey=True)
+    panels = _tiles(look) if space.survey.points else _round_the_objects(look)
+    if is_in_3d:
+        height = max([SHEET_PLAN_PX, *(len(panel) for panel in panels)])
+        panels.append(plan(look, scale, (SHEET_PLAN_PX, height))[0])
+    return [with_ticks(canvas.finish()), *([_side_by_side(panels)] if panels else [])]
+
+
+def _scale(look: Look) -> float:
+    """A reference that was refused has already failed the program, which can still be reviewed."""
+    try:
+        return float(look.scale[0])
+    except UserError:
+        return float(look.space.doubt.scale[0])
+
+
+def _tiles(look: Look) -> list[Pixels]:
+    """In columns: the points that were measured, then those in outvoted ties, then the rest."""
+    space = look.space
+    measured = [space.name_of(Spot(pixel=pixel)) for pixel in look.sketch.marks_px]
+    outvoted = [name for tie in space.outvoted for name in tie.points]
+    names = [
+        name for name in dict.fromkeys([*measured, *outvoted, *space.survey.points]) if name in space.survey.points
+    ]
+    tiles = [tile(look, str(name)) for name in names[:MOST_TILES]]
+    columns = math.ceil(len(tiles) / (4 if len(tiles) > 12 else 3))
+    return [np.vstack(tiles[column::columns]) for column in range(columns)]
+
+
+def _round_the_objects(look: Look) -> list[Pixels]:
+    sketch, photo = look.sketch, look.scene.photo
+    boxes = [look.space.camera.project(wireframe.box.place()) for wireframe in sketch.wireframes.values()]
+    corners = [np.asarray(each).reshape(-1, 2) for each in (*boxes, *sketch.outlines, *sketch.marks_px)]
+    if not corners:
+        return []
+    region = round_boxes(photo.size, np.clip(np.vstack(corners), 0, photo.size))
+    if np.ptp(region, axis=0).max() > MOST_OF_THE_PHOTO * SHEET_PART_PX:
+        return []
+    return [with_frame_ticks(part_of(photo.pixels, region, SHEET_PART_PX, lift=True), look)]
+
+
+def _side_by_side(panels: list[Pixels]) -> Pixels:
+    height = max(map(len, panels))
+    return np.hstack(
+        [cv2.copyMakeBorder(each, 0, height - len(each), 0, 0, cv2.BORDER_CONSTANT, value=WHITE) for each in panels]
     )
 
 
-def _round_step(rough: float) -> float:
-    power = 10.0 ** math.floor(math.log10(rough))
-    return min((1, 2, 5, 10), key=lambda each: abs(math.log(each * power / rough))) * power
+def _crop(look: Look, region: list[float] | None, *, is_measured: bool) -> Pixels:
+    canvas = part_of(look.scene.photo.pixels, region, SIDE_PX, lift=True)
+    if is_measured:
+        draw_measured(canvas, look, with_survey=True)
+    else:
+        draw_survey(canvas, look)
+    return with_frame_ticks(canvas, look)
 
 
-def _ticks(canvas: Canvas, frame: Frame, region: list[float] | None) -> None:
-    low, high = np.reshape(region or (0, 0, *frame.working_size), (2, 2)).astype(float)
-    extent = max(high - low)
-    step = max(1, round(_round_step(extent * frame.zoom / 10)))
-    for axis in (0, 1):
-        per_working = frame.size[axis] / frame.working_size[axis]
-        inward = np.eye(2)[1 - axis] * extent / 90
-        for value in range((int(low[axis] * per_working) // step + 1) * step, int(high[axis] * per_working), step):
-            near, far = low.copy(), high.copy()
-            near[axis] = far[axis] = value / per_working
-            canvas.line(near, near + inward, WHITE)
-            canvas.line(far, far - inward, WHITE)
-            canvas.caption(near + inward * 2.6 + [0, extent / 85], str(value), WHITE, size=12)
+def _boxes(look: Look, region: list[float] | None) -> Pixels:
+    if not look.sketch:
+        raise UserError("bad_input", "There are no boxes to draw; name some in objects.")
+    canvas = part_of(look.scene.photo.pixels, region, SIDE_PX)
+    draw_measured(canvas, look)
+    return canvas.finish()
 
 
-def _marks(canvas: Canvas, look: Look) -> None:
-    sketch, colours = look.sketch, itertools.cycle(PALETTE)
-    labels = [wireframe.label for wireframe in sketch.wireframes.values()]
-    for index, wireframe in enumerate(sketch.wireframes.values()):
-        name = wireframe.label[:40]
-        if labels.count(wireframe.label) > 1:
-            name += f" {labels[: index + 1].count(wireframe.label)}"
-        caption = name if len(labels) > MOST_SIZES_SHOWN else f"{name}\n{wireframe.sizes}"
-        _wireframe(canvas, look.space.camera, wireframe, caption, next(colours))
-    for (left, top, right, bottom), caption in sketch.outlines.items():
-        colour, corners = next(colours), [(left, top), (right, top), (right, bottom), (left, bottom)]
-        for start, end in itertools.pairwise([*corners, corners[0]]):
-            canvas.line(start, end, colour, 1 if sketch.wireframes else 2)
-        if not sketch.wireframes:
-            canvas.keep_clear(corners)
-            canvas.caption(((left + right) / 2, top), caption, colour)
-    for ends, caption in sketch.spans.values():
-        camera = look.space.camera
-        _line_3d(canvas, camera, ends, WHITE, 3)
-        canvas.caption(camera.project(ends).mean(0), caption, WHITE)
-    for pixel, caption in sketch.dots.items():
-        canvas.dot(pixel, WHITE)
-        canvas.caption(np.subtract(pixel, (0, 6)), caption, WHITE)
+def _floor(look: Look, region: list[float] | None) -> tuple[Pixels, str]:
+    canvas = part_of(look.scene.photo.pixels, region, SIDE_PX)
+    step_m = draw_floor(canvas, look.space, float(look.scale[0]), 0.7)
+    draw_horizon(canvas, look.space.camera)
+    draw_measured(canvas, look, with_survey=True)
+    text = f"The floor in squares of {step_m:g} m, drawn through whatever stands on it, and the horizon, dashed."
+    return canvas.finish(), text
 
 
-def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, caption: str, colour: Colour) -> None:
-    box = wireframe.box
-    corners = box.place()
-    eye = box.axes @ (camera.position - box.center_m) / box.sides_m
-    for a, b in EDGES:
-        middle = (BOX_CORNERS[a] + BOX_CORNERS[b]) / 2 - [0, 0.5, 0]
-        # An edge shows if the camera is outside either of the two faces that meet in it.
-        hidden = not (np.sign(middle) * eye > 0.5).any()
-        _line_3d(canvas, camera, corners[[a, b]], colour, 4 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
-    for pixel in wireframe.hints_px:
-        canvas.dot(pixel, colour)
-    seen = np.clip(camera.project(corners), 0, camera.size)
-    canvas.keep_clear(seen)
-    canvas.caption((seen[:, 0].mean(), seen[:, 1].min()), caption, colour)
-
-
-def _line_3d(canvas: Canvas, camera: Camera, ends: Floats, colour: Colour, width: int, *, dashed: bool = False) -> None:
-    depths = camera.in_camera_frame(ends)[:, 2]
-    near = 0.02 * np.abs(depths).max()
-    if depths.max() > near:
-        if depths.min() < near:
-            crossing = ends[0] + (ends[1] - ends[0]) * (near - depths[0]) / (depths[1] - depths[0])
-            ends = np.array([ends[depths.argmax()], crossing])
-        start, end = camera.project(ends)
-        canvas.line(start, end, colour, width, dashed=dashed)
-
-
-def _floor_grid(canvas: Canvas, look: Look) -> str:
-    stage, scale = look.space.stage, float(look.scale[0])
-    step_m = _round_step(float(np.median(stage.depth_m)) * scale / 6)
-    reach = min(40, math.ceil(np.quantile(stage.depth_m, 0.9) * scale / step_m))
-    across, _, back = yaw_axes(np.array(stage.room_yaw)) * step_m / scale
-    for index, (along, aside) in itertools.product(range(-reach, reach + 1), ((across, back), (back, across))):
-        _line_3d(canvas, stage.camera, index * aside + np.array([[-reach], [reach]]) * along, PALETTE[1], 1)
-    return f"The floor in squares of {step_m:g} m, drawn through whatever stands on it."
-
-
-def _plan(look: Look) -> tuple[Pixels, str]:
-    stage, scale = look.space.stage, float(look.scale[0])
-    pixels = np.mgrid[: stage.camera.size[0] : 3, : stage.camera.size[1] : 3].reshape(2, -1).T
-    points = stage.camera.lift(pixels + 0.5, stage.depth_at(pixels))
-    feet = [wireframe.box.place()[:4, ::2] * [1, -1] for wireframe in look.sketch.wireframes.values()]
-    shown = np.concatenate([np.quantile(points[:, ::2] * [1, -1], [0.02, 0.98], axis=0), np.zeros((1, 2)), *feet])
-    side = 1.2 * np.ptp(shown, axis=0).max()
-    origin, zoom = (shown.min(0) + shown.max(0) - side) / 2, 768 / side
-
-    picture = np.full((768, 768, 3), 40, np.uint8)
-    at = ((points[:, ::2] * [1, -1] - origin) * zoom).astype(int)
-    order = np.argsort(points[:, 1])
-    order = order[((at[order] >= 0) & (at[order] < 767)).all(-1) & (points[order, 1] < 1.2 * stage.camera.height_m)]
-    for dx, dy in itertools.product((0, 1), repeat=2):
-        picture[at[order, 1] + dy, at[order, 0] + dx] = look.scene.photo.pixels[pixels[order, 1], pixels[order, 0]]
-
-    canvas, step_m = Canvas(picture, origin, zoom), _round_step(side * scale / 8)
-    for line in np.arange(-30, 31) * step_m / scale:
-        canvas.line((line, origin[1]), (line, origin[1] + side), (90, 90, 90), 1)
-        canvas.line((origin[0], line), (origin[0] + side, line), (90, 90, 90), 1)
-    for corners, wireframe, colour in zip(
-        feet, look.sketch.wireframes.values(), itertools.cycle(PALETTE), strict=False
-    ):
-        for index in range(4):
-            canvas.line(corners[index], corners[(index + 1) % 4], colour, 2 if index else 4)
-        canvas.caption(corners.mean(0), wireframe.label[:40], colour)
-    canvas.dot((0, 0), WHITE)
-    canvas.caption((0, -side / 80), "camera", WHITE)
-    return canvas.finish(), f"A plan from above in squares of {step_m:g} m; an object's thick edge is its front."
+def _depth(look: Look, region: list[float] | None) -> tuple[Pixels, str]:
+    depth_m = look.space.stage.depth_m * look.scale[0]
+    near, far = np.quantile(depth_m, [0.01, 0.99])
+    shades = (255 * np.clip(np.log(far / depth_m) / np.log(far / near + 1e-6), 0, 1)).astype(np.uint8)
+    coloured = np.asarray(cv2.applyColorMap(shades, cv2.COLORMAP_TURBO)[..., ::-1], np.uint8)
+    return part_of(coloured, region, SIDE_PX).finish(), f"Depth, from {near:.1f} m (red) to {far:.1f} m (blue)."

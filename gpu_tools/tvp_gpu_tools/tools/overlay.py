@@ -1,0 +1,141 @@
+"""What is drawn over a photo: the measurements, the surveyed points, the horizon and the floor."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.geometry.camera import Camera, yaw_axes
+from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.sketch import Sketch, Span, Wireframe
+from tvp_gpu_tools.scene.space import Space
+from tvp_gpu_tools.tools.canvas import CYAN, PALETTE, RED, WHITE, Canvas, Colour
+from tvp_gpu_tools.tools.ticks import round_step
+
+MOST_SIZES_SHOWN = 5
+"""With more boxes than this, captions would hide the photo."""
+EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (BOX_CORNERS[a] != BOX_CORNERS[b]).sum() == 1]
+ALONG = np.array([[0.5], [0.35], [0.65]])
+"""The places on a span that its caption may point at."""
+MOST_SQUARES = 16
+NAME_SIZE = 12
+
+
+def colour_of(look: Look, name: str) -> Colour:
+    """Of a surveyed point."""
+    return RED if any(name in tie.points for tie in look.space.outvoted) else CYAN
+
+
+def names_of(sketch: Sketch) -> list[str]:
+    """For each box its label, numbered if another has the same."""
+    labels = [wireframe.label for wireframe in sketch.wireframes.values()]
+    return [
+        f"{label[:40]} {labels[: index + 1].count(label)}" if labels.count(label) > 1 else label[:40]
+        for index, label in enumerate(labels)
+    ]
+
+
+def span_colours(sketch: Sketch) -> list[Colour]:
+    """Each has its own, so that captions can be told apart where spans cross."""
+    colours = itertools.cycle([WHITE, *PALETTE[len(sketch.wireframes) :], *PALETTE[: len(sketch.wireframes)]])
+    return list(itertools.islice(colours, len(sketch.spans)))
+
+
+def draw_measured(canvas: Canvas, look: Look, *, with_survey: bool = False) -> None:
+    """With the survey the marks are open rings, for a model to check, and without it they are dots."""
+    mark, size = (canvas.ring, 14) if with_survey else (canvas.dot, 16)
+    sketch, colours = look.sketch, itertools.cycle(PALETTE)
+    marks: list[tuple[ArrayLike, Colour]] = [(pixel, WHITE) for pixel in sketch.dots]
+    for name, wireframe in zip(names_of(sketch), sketch.wireframes.values(), strict=True):
+        caption = name if len(sketch.wireframes) > MOST_SIZES_SHOWN else f"{name}\n{wireframe.sizes}"
+        colour = next(colours)
+        canvas.caption(_wireframe(canvas, look.space.camera, wireframe, colour), caption, colour, size)
+        marks += [(pixel, colour) for pixel in wireframe.hints_px]
+    for (left, top, right, bottom), caption in sketch.outlines.items():
+        colour, corners = next(colours), np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+        following = np.roll(corners, -1, 0)
+        for start, end in zip(corners, following, strict=True):
+            canvas.line(start, end, colour, 1 if sketch.wireframes else 2)
+        if not sketch.wireframes:
+            canvas.keep_clear(corners)
+            canvas.caption((corners + following) / 2, caption, colour, size)
+    for span, colour in zip(sketch.spans.values(), span_colours(sketch), strict=True):
+        start, end = _ends_px(look.space.camera, span)
+        canvas.line(start, end, colour, 2)
+        canvas.caption(np.clip(start + ALONG * (end - start), 0, look.space.camera.size), span.caption, colour, size)
+        marks += [(start, colour), (end, colour)]
+    for pixel, caption in sketch.dots.items():
+        canvas.caption(pixel, caption, WHITE, size)
+    for at, colour in marks:
+        mark(at, colour)
+    if with_survey:
+        draw_survey(canvas, look)
+
+
+def draw_survey(canvas: Canvas, look: Look) -> None:
+    for name, point in look.space.survey.points.items():
+        canvas.ring(point.pixel, colour_of(look, name))
+        canvas.caption(point.pixel, name, colour_of(look, name), NAME_SIZE)
+
+
+def draw_horizon(canvas: Canvas, camera: Camera) -> None:
+    with canvas.faintly(0.8):
+        _line_3d(canvas, camera, camera.position + np.array([[-50.0, 0, 1], [50, 0, 1]]), PALETTE[3], 1, dashed=True)
+
+
+def draw_floor(canvas: Canvas, space: Space, scale: float, opacity: float) -> float:
+    """A grid as far as the room is known to go. Gives the side of a square in metres."""
+    axes = yaw_axes(np.array(space.room_yaw))[::2]
+    if len(space.survey.points) > 2:
+        reach = np.array([point.draws[0] for point in space.surveyed.values()]) @ axes.T
+    else:
+        reach = np.quantile(seen_points(space, 16)[1] @ axes.T, [0.03, 0.97], axis=0)
+    low, high = np.minimum(reach.min(0), 0), np.maximum(reach.max(0), 0)
+    step_m = round_step(max(high - low) * scale / MOST_SQUARES)
+    with canvas.faintly(opacity):
+        for axis in (0, 1):
+            for index in np.arange(np.ceil(low[axis] * scale / step_m), high[axis] * scale / step_m):
+                ends = np.array([low, high])
+                ends[:, axis] = index * step_m / scale
+                _line_3d(canvas, space.camera, ends @ axes, CYAN, 1)
+    return step_m
+
+
+def seen_points(space: Space, every_px: int) -> tuple[np.ndarray, Floats]:
+    """Pixels all over the photo, and where the depth map puts them."""
+    stage = space.stage
+    pixels = np.mgrid[: stage.camera.size[0] : every_px, : stage.camera.size[1] : every_px].reshape(2, -1).T
+    return pixels, stage.camera.lift(pixels + 0.5, stage.depth_at(pixels))
+
+
+def _ends_px(camera: Camera, span: Span) -> Floats:
+    """A solved point is not quite on its mark's ray, and it is the mark that was asked about."""
+    return np.array([mark or seen for mark, seen in zip(span.marks_px, camera.project(span.ends_world), strict=True)])
+
+
+def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Colour) -> Floats:
+    """Gives the places that its caption may point at."""
+    box = wireframe.box
+    corners = box.place()
+    eye = box.axes @ (camera.position - box.center_m) / box.sides_m
+    for a, b in EDGES:
+        middle = (BOX_CORNERS[a] + BOX_CORNERS[b]) / 2 - [0, 0.5, 0]
+        # An edge shows if the camera is outside either of the two faces that meet in it.
+        hidden = not (np.sign(middle) * eye > 0.5).any()
+        _line_3d(canvas, camera, corners[[a, b]], colour, 4 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
+    canvas.keep_clear(np.clip(camera.project(corners), -np.array(camera.size), 2 * np.array(camera.size)))
+    middles = camera.project(corners[EDGES].mean(1))
+    return middles if any(map(canvas.shows, middles)) else np.clip(middles.mean(0), 0, camera.size)
+
+
+def _line_3d(canvas: Canvas, camera: Camera, ends: Floats, colour: Colour, width: int, *, dashed: bool = False) -> None:
+    depths = camera.in_camera_frame(ends)[:, 2]
+    near = 0.02 * np.abs(depths).max()
+    if depths.max() > near:
+        if depths.min() < near:
+            crossing = ends[0] + (ends[1] - ends[0]) * (near - depths[0]) / (depths[1] - depths[0])
+            ends = np.array([ends[depths.argmax()], crossing])
+        start, end = camera.project(ends)
+        canvas.line(start, end, colour, width, dashed=dashed)
