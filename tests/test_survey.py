@@ -186,7 +186,7 @@ def test_equal_lengths_carry_a_size_to_a_point_that_nothing_else_places(room):
 def test_a_follow_up_adds_points_to_a_named_plane(room):
     first = Survey() | Survey(**survey_of(room, "cabinet"))
     more = Survey(points={"C": {"pixel": [300, 400]}}, planes=[{"kind": "floor", "name": "p1", "points": ["C"]}])
-    assert [plane.points for plane in (first | more).planes][0] == ["left foot", "right foot", "C"]
+    assert (first | more).planes[0].points == ["left foot", "right foot", "C"]
 
 
 def test_a_mark_snaps_to_a_corner_or_an_edge_and_stays_put_on_a_plain_surface():
