@@ -4,9 +4,9 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, PHOTO_TOOLS
 from tvp_engine.arms.table import Arm
@@ -88,7 +88,7 @@ class Engine:
     def is_busy(self) -> bool:
         return bool(self._threads.running)
 
-    def call(self, name: str, arguments: dict[str, Any], listener: progress.Listener | None = None) -> Result:
+    def call(self, name: str, arguments: Mapping[str, object], listener: progress.Listener | None = None) -> Result:
         """Call any tool, and wait until it is done, has failed or needs a reply."""
         try:
             return self.finish(self.begin(name, arguments), listener)
@@ -106,7 +106,7 @@ class Engine:
                 listener(result["progress"])
         return result
 
-    def begin(self, name: str, arguments: dict[str, Any]) -> str | Result:
+    def begin(self, name: str, arguments: Mapping[str, object]) -> str | Result:
         """The id of the job that will hold this call's result, or the result if it needs no job."""
         with explained():
             arguments = self.as_meant(name, arguments)
@@ -118,7 +118,7 @@ class Engine:
                 self._threads.launch(job_id, held)
             return job_id
 
-    def ensure(self, job_id: str, name: str, arguments: dict[str, Any]) -> None:
+    def ensure(self, job_id: str, name: str, arguments: Mapping[str, object]) -> None:
         """A call under an id of the caller's, which is made again only if it is not done. Waiting starts it."""
         jobs = self.services.jobs
         if not jobs.is_done(job_id):
@@ -218,7 +218,7 @@ class Engine:
             running.cancelled = True
         self.services.jobs.settle(job_id, CANCELLED.as_result())
 
-    def as_meant(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def as_meant(self, name: str, arguments: Mapping[str, object]) -> dict[str, object]:
         if name not in ENGINE_TOOLS:
             arguments = as_meant(PhotoArguments, arguments)
         return as_meant(self.declaration(name).parameters, arguments)
@@ -231,13 +231,13 @@ class Engine:
             raise UserError("not_found", f"There is no tool '{name[:60]}'{advice}.")
         return self.offer(name).tool.declaration
 
-    def _taken_in(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        arguments = self.services.sources.with_files(arguments)
-        if not is_small(arguments, LARGEST_ARGUMENTS):
+    def _taken_in(self, arguments: Mapping[str, object]) -> dict[str, object]:
+        with_paths = self.services.sources.with_files(dict(arguments))
+        if not is_small(with_paths, LARGEST_ARGUMENTS):
             raise UserError(
                 "limit", f"The arguments are over {LARGEST_ARGUMENTS:,} characters, or too nested; give less."
             )
-        return arguments
+        return with_paths
 
     def _is_hidden(self, job_id: str) -> bool:
         """Learning shows everyone's stored questions, and its replies become everyone's tools."""

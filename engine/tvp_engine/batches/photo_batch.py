@@ -15,7 +15,7 @@ from tvp_engine.batches.batch_file import NOT_THE_PHOTOS_FAULT, BatchCall, Batch
 from tvp_engine.batches.runner import Call, Runner
 from tvp_engine.engine import Engine
 from tvp_engine.values.inputs import PhotoArguments
-from tvp_engine.values.outcome import Outcome, Result
+from tvp_engine.values.outcome import Outcome, Result, done
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
@@ -28,18 +28,9 @@ AT_ONCE = 4
 MOST_FAULTS_IN_A_ROW = 5
 
 
-class Report(Outcome):
-    out: str
-    photos: int
-    done: int
-    failed: int
-    waiting: int
-    resumed: int
-
-
 def call_on_folder(
     engine: Engine, tool: str, arguments: dict[str, object], folder: Path, out: Path, tell: Listener
-) -> Report:
+) -> Outcome:
     _check(engine, tool, arguments)
     settings = engine.settings
     models = [settings.detector, settings.segmenter, settings.depth_model]
@@ -116,17 +107,17 @@ def _fill(engine: Engine, file: BatchFile, photos: dict[str, Version], call: Bat
     return kept
 
 
-def _report(rows: list[Row], photos: int, kept: int, others: int, out: Path) -> Report:
+def _report(rows: list[Row], photos: int, kept: int, others: int, out: Path) -> Outcome:
     tally = Counter(row["status"] for row in rows)
+    counts = {"photos": photos, "done": tally["done"], "failed": tally["error"], "waiting": tally["needs_reply"]}
     lines = [f"{out} has rows for {len(rows)} of {photos} photos: {tally['done']} done and {tally['error']} failed."]
     lines += [f"{kept} rows were there already."] * bool(kept)
     lines += [f"Left out {others} other files and folders."] * bool(others)
-    outcome = Outcome(status="done", summary=" ".join(lines))
+    code = None
     if unfinished := [row for row in rows if not is_final(row)]:
         code, cause = unfinished[-1].get("code"), unfinished[-1]["summary"]
         if code is None:
             code, cause = "needs_model", "No model is connected; add --model, or answer `tvp-mcp relay`'s requests."
         lines.append(f"{cause} Then run this again for the {len(unfinished) + photos - len(rows)} that are unfinished.")
-        outcome = Outcome(status="error", code=code, summary=" ".join(lines))
-    done, failed, waiting = tally["done"], tally["error"], tally["needs_reply"]
-    return Report(**outcome, out=str(out), photos=photos, done=done, failed=failed, waiting=waiting, resumed=kept)
+    outcome = done(" ".join(lines), out=str(out), **counts, resumed=kept)
+    return outcome | {"status": "error", "code": code} if code else outcome

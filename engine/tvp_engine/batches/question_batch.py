@@ -10,18 +10,12 @@ from pathlib import Path
 from tvp_engine.batches.datasets import Asked, read_dataset
 from tvp_engine.batches.runner import Call, Finished, Runner
 from tvp_engine.engine import Engine
-from tvp_engine.values.outcome import Outcome, Result
+from tvp_engine.values.outcome import Outcome, Result, done
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.progress import Listener
 
 OUTAGE = 3
 """Failures of the provider in a row that stop a run. One alone may be about its question."""
-
-
-class Learned(Outcome):
-    answered: int
-    failed: int
-    tools: list[str]
 
 
 class QuestionBatch:
@@ -72,7 +66,7 @@ class QuestionBatch:
         return False
 
 
-def learn(engine: Engine, path: Path, passes: int, tell: Listener, concurrency: int = 1) -> Learned:
+def learn(engine: Engine, path: Path, passes: int, tell: Listener, concurrency: int = 1) -> Outcome:
     """True answers in the file are never used."""
     engine.services.library.refuse_if_frozen()
     questions = [entry.asked for entry in read_dataset(path, engine.settings.home / "photos")]
@@ -84,7 +78,7 @@ def learn(engine: Engine, path: Path, passes: int, tell: Listener, concurrency: 
             tell(f"Pass {number} of {passes}, question {index} of {len(questions)}: {result['summary'].rstrip('.')}")
     tools, answered, failed = engine.library.listed(), outcomes["done"], outcomes["error"]
     summary = f"Answered {answered} questions, failed {failed}, and the library lists {len(tools)} tools."
-    return Learned(status="done", summary=summary, answered=answered, failed=failed, tools=tools)
+    return done(summary, answered=answered, failed=failed, tools=tools)
 
 
 def _job_id(identity: object) -> str:

@@ -1,6 +1,7 @@
 """Arguments as some clients send them: objects, lists and numbers as JSON text, and "" or "null" for none."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,13 +17,13 @@ JSON_TYPES: dict[type, set[str]] = {
 }
 
 
-def as_meant(model: type[BaseModel], arguments: dict[str, Any]) -> dict[str, Any]:
+def as_meant(model: type[BaseModel], arguments: Mapping[str, object]) -> dict[str, object]:
     """Text is read as JSON only where the model takes what it would give. The rest is left to validation."""
     schema = schema_of(model)
     return _fields(arguments, [schema], schema.get("$defs", {}))
 
 
-def _fields(values: dict[str, Any], shapes: list[Schema], definitions: dict[str, Schema]) -> dict[str, Any]:
+def _fields(values: Mapping[str, object], shapes: list[Schema], definitions: dict[str, Schema]) -> dict[str, object]:
     declared = {name: field for shape in shapes for name, field in shape.get("properties", {}).items()}
     required = {name for shape in shapes for name in shape.get("required", [])}
     meant = {}

@@ -87,10 +87,6 @@ def is_opening(label: str) -> bool:
     return bool(re.search(r"\b(doorway|archway|opening|door ?frame)$", _head(label)[0]))
 
 
-def common_names() -> list[str]:
-    return list(_table())
-
-
 @cache
 def common_labels() -> tuple[str, ...]:
     """One name for each entry."""

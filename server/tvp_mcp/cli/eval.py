@@ -18,13 +18,12 @@ def run(settings: Settings, options: Namespace) -> Outcome:
         existing_file(options.dataset, "a data set"), as_on_disk(Path(options.out).expanduser().absolute()), options.by
     )
     predictions = options.predictions and existing_file(options.predictions, "a file of predictions")
-    library = options.library and library_named(options.library)
     plan = Plan(
         passes=options.passes,
         seed=options.seed,
         concurrency=options.concurrency,
         effort=options.effort or "normal",
-        library=library,
+        library=options.library and library_named(options.library),
     )
     for arm in options.arms if options.arms is not None else [] if predictions else ["default"]:
         eyes = Perception(settings, settings.home / "cache")

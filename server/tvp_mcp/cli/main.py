@@ -6,6 +6,8 @@ import os
 import sys
 from typing import Any
 
+from tvp_engine.values.outcome import Result
+
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="tvp-mcp", description="Answer 3D questions about a photo.")
@@ -111,7 +113,7 @@ def execute(options: argparse.Namespace) -> int:
         with explained():
             if (outcome := commands.run(options)) is None:
                 return 0
-        result: dict[str, Any] = dict(outcome)
+        result: Result = dict(outcome)
     except UserError as error:
         result = error.as_result()
     terminal.show(result, as_json=getattr(options, "json", False), with_prompt=options.command != "ask")

@@ -1,12 +1,15 @@
 """The engine of a running server."""
 
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tvp_engine.settings import Settings
 
 if TYPE_CHECKING:
     from tvp_engine.engine import Engine
+
+GetEngine = Callable[[], "Engine"]
 
 
 class LazyEngine:

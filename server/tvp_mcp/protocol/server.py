@@ -1,9 +1,8 @@
 """The MCP server."""
 
 import json
-from collections.abc import Callable
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mcp_types as types
 from anyio.to_thread import run_sync
@@ -15,12 +14,10 @@ from mcp.server.subscriptions import ListenHandler
 from tvp_engine.settings import Settings
 from tvp_engine.values.outcome import Result
 from tvp_mcp.protocol import pictures, resources
+from tvp_mcp.protocol.lazy_engine import GetEngine
 from tvp_mcp.protocol.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.protocol.reload import Watcher
 from tvp_mcp.protocol.waiting import result_of
-
-if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
 
 SHARED = """\
 This server cannot read the person's files. They drop a photo on its web page, then find_photos gives its path.
@@ -33,7 +30,7 @@ class _Server(Server[Any]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
 
-def create_server(settings: Settings, engine: Callable[[], "Engine"]) -> Server[Any]:
+def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
     watcher = Watcher(settings)
 
     async def list_tools(*_: Any) -> types.ListToolsResult:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 from anyio import from_thread
@@ -11,15 +11,13 @@ from anyio.to_thread import run_sync
 from tvp_engine.api import ENGINE_TOOLS
 from tvp_engine.values.outcome import Result
 from tvp_gpu_tools.contract.errors import UserError
-
-if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
+from tvp_mcp.protocol.lazy_engine import GetEngine
 
 HEARTBEAT_S = 5
 
 
 async def result_of(
-    engine: Callable[[], "Engine"],
+    engine: GetEngine,
     name: str,
     arguments: dict[str, object],
     wait_s: float,

@@ -1,8 +1,8 @@
 """Every route of the HTTP server."""
 
 import mimetypes
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
@@ -17,19 +17,17 @@ from starlette.types import ASGIApp
 
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_mcp.protocol.lazy_engine import GetEngine
 from tvp_mcp.web.access import Access
 from tvp_mcp.web.guard import PAGE, SIGN_IN, Guard
 from tvp_mcp.web.page_api import PageApi
-
-if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
 
 MOST_SESSIONS = 1000
 STATUSES = {"not_found": 404, "limit": 413, "library_error": 500}
 
 
 def create_app(
-    settings: Settings, engine: Callable[[], "Engine"], server: Server[Any], access: Access, hosts: Iterable[str]
+    settings: Settings, engine: GetEngine, server: Server[Any], access: Access, hosts: Iterable[str]
 ) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise.
     sessions, api = StreamableHTTPSessionManager(server, max_sessions=MOST_SESSIONS), PageApi(settings, engine)

@@ -9,9 +9,8 @@ import socket
 import threading
 import webbrowser
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import uvicorn
 from mcp.server import Server
@@ -20,18 +19,16 @@ from starlette.types import ASGIApp
 from tvp_engine.settings import Settings
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.ledger import Ledger
+from tvp_mcp.protocol.lazy_engine import GetEngine
 from tvp_mcp.web.access import TICKET_S, Access, load_token
 from tvp_mcp.web.app import create_app
-
-if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
 
 GRACE_S = 1
 KEEP_ALIVE_S = 120
 """Longer than clients keep an idle connection. At the usual 5 s, one may send a request just as the server hangs up."""
 
 
-def listen(settings: Settings, engine: Callable[[], "Engine"], server: Server[Any], options: Namespace) -> None:
+def listen(settings: Settings, engine: GetEngine, server: Server[Any], options: Namespace) -> None:
     token, source = load_token(settings.home)
     access = Access(token)
     app = create_app(settings, engine, server, access, [options.host, *(options.allow_host or [])])

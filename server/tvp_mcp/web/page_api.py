@@ -1,9 +1,7 @@
 """What the page asks for. Starlette runs the plain functions in threads. Whatever needs numpy is imported on use."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anyio.to_thread import run_sync
 from pydantic import ValidationError
@@ -14,11 +12,9 @@ from tvp_engine.settings import Settings
 from tvp_gpu_tools.contract.arguments import Strict
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_mcp.protocol import pictures
+from tvp_mcp.protocol.lazy_engine import GetEngine
 from tvp_mcp.protocol.waiting import result_of
 from tvp_mcp.web.figures import figures
-
-if TYPE_CHECKING:
-    from tvp_engine.engine import Engine
 
 RECENT_PHOTOS = 12
 SHOWN_EXAMPLES = 12
@@ -33,7 +29,7 @@ class Call(Strict):
 
 
 class PageApi:
-    def __init__(self, settings: Settings, engine: Callable[[], "Engine"]) -> None:
+    def __init__(self, settings: Settings, engine: GetEngine) -> None:
         self._settings = settings
         self._engine = engine
 
