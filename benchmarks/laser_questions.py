@@ -18,6 +18,7 @@ from laser import report
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
+from tvp_engine.solving import solve
 from tvp_gpu_tools.networks.perception import Perception
 
 PHOTOS_AT_ONCE = 25
@@ -57,6 +58,7 @@ if __name__ == "__main__":
     folder, arm, referenced = Path(sys.argv[1]).absolute(), sys.argv[2], "reference" in sys.argv[3:]
     (folder / "marked").mkdir(parents=True, exist_ok=True)
     (folder / "settings.toml").write_text(f'arm = "{arm}"\nstarter = false\nrequest_expiry_s = 86400\n')
+    solve.prefetch = lambda _: None  # Spans seldom need a network, and this saves running all three on each photo.
     settings = load_settings(home=folder)
     engine = Engine(Services(settings, Perception(settings, OUT / "cache")))
     with ThreadPoolExecutor(PHOTOS_AT_ONCE) as pool:

@@ -42,7 +42,7 @@ def solve_as_published(subject: Subject, memory: Memory, question: str) -> Answe
     rating, attempt = max(judged, key=lambda pair: pair[0])
     (best,) = attempt.runs
     memory.record_uses(attempt)
-    verdict = Review.model_construct(answer=best.value, rests_on="measurement")
+    verdict = Review.model_construct(rests_on="measurement")
     return memory.keep(attempt, best, answer(attempt, verdict, best, rating))
 
 

@@ -1,6 +1,7 @@
 """The photo that a job is about, with what is known of it."""
 
 import hashlib
+from collections.abc import Collection
 from typing import Any
 
 from tvp_engine.intake.folders import Folders
@@ -17,12 +18,15 @@ from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
+from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.networks.perception import Perception
 from tvp_gpu_tools.photos.photo import Photo, jpeg
 from tvp_gpu_tools.scene.look import Look
-from tvp_gpu_tools.scene.objections import Claim
+from tvp_gpu_tools.scene.objections import Claim, Contradicted
 from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
-from tvp_gpu_tools.tools.views import annotated, with_ticks
+from tvp_gpu_tools.tools.views import annotated
+
+MOST_KEPT_POINTS = 60
 
 
 class Subject:
@@ -75,7 +79,8 @@ class Subject:
                 self.look().check(claims, pinned)
             except UserError as error:
                 # The tool that needs the reference meets these again, and can show what was found.
-                if error.code not in ("ambiguous", "not_found"):
+                # A reference that is too vague for the depth map alone may yet be placed by a survey.
+                if error.code not in ("ambiguous", "not_found", "bad_hint") or isinstance(error, Contradicted):
                     raise
 
     @property
@@ -92,6 +97,20 @@ class Subject:
     def look(self, frame: Frame | None = None) -> Look:
         return self._scenes.look(self.photo, self.known, frame or self.frame, self._vqa)
 
+    def resurvey(self, more: Survey | None, removed: Collection[str] = ()) -> None:
+        """For the rest of this job."""
+        if more or removed:
+            earlier = Survey() | (self.known.survey or Survey())
+            survey = (earlier.without(set(removed)) if removed else earlier) | (more or Survey())
+            self.known = self.known.model_copy(update={"survey": survey})
+
+    def keep_survey(self) -> None:
+        """One that has grown long is dropped, as every later prompt would hold it."""
+        if (survey := self.known.survey) and len(survey.points) <= MOST_KEPT_POINTS:
+            self._photos.keep_survey(self.photo.digest, survey.without(set()))
+        else:
+            self._photos.drop_survey(self.photo.digest)
+
     def keep_photo(self) -> None:
         self._photos.keep(self.photo)
 
@@ -103,12 +122,7 @@ class Subject:
         return self.job.ask(step, "vqa", render("vqa", (jpeg(pixels),), question=question), Text).text
 
 
-def pictures(look: Look, *, enlarge: bool = True) -> tuple[bytes, ...]:
-    """The views that were asked for, or else the photo with what was measured.
-
-    A reviewer names pixels in its first picture, so that one is always the photo, at its own size.
-    """
-    if not enlarge:
-        return tuple(map(jpeg, [with_ticks(annotated(look, side_px=0)), *look.pictures][:MOST_PICTURES]))
+def pictures(look: Look) -> tuple[bytes, ...]:
+    """The views that were asked for, or else the photo with what was measured."""
     drawn = look.pictures or ([annotated(look)] if look.sketch else [])
     return tuple(jpeg(picture) for picture in drawn[:MOST_PICTURES])

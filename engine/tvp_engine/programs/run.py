@@ -6,10 +6,12 @@ from typing import Any
 
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.tool_call import ToolCall
+from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading, interval
 from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.tools.narrowing import cheapest
 
 
 @dataclass(frozen=True)
@@ -34,29 +36,35 @@ class Run:
     draws: tuple[Any, ...] = ()
     """The value on each draw, or none."""
 
-    def finding(self, value: Any = None, unit: str | None = None) -> Finding:
-        """Of the program's own value, or of one that a reviewer moved from it."""
-        value = self.value if value is None else value
+    def finding(self, unit: str | None = None, *, is_asked: bool = False) -> Finding:
         return Finding(
-            value,
+            self.value,
             unit,
-            interval=self._interval(value),
+            interval=self._interval(),
             intervals=self._intervals(),
-            probability=self._probability(value),
+            probability=self._probability(),
             caveats=self.caveats,
             fits=self.fits,
+            advice=self._advice(is_asked),
         )
 
-    def _interval(self, value: Any) -> list[float] | None:
-        if not (_are_numbers([value, *self.draws]) and len(set(self.draws)) > 1):
+    def _advice(self, is_asked: bool) -> Advice | None:
+        """None for what cannot be narrowed: an exact value, or a choice that is sure."""
+        if self.fits:
+            values = self.fits[-1].uncertain["margin_m"][1:].tolist()
+        elif all(draw == self.value for draw in self.draws):
             return None
-        if not isinstance(value, float):
-            return interval([value, *self.draws]) if self.has_probability else None
-        # An answer that was moved towards the eye may be off either way: as it stands, or as it was measured.
-        moved = [each + value - self.value for each in self.draws]
-        if min(value, self.value, *self.draws) > 0 and value < self.value:
-            moved = [each * value / self.value for each in self.draws]  # Shifting could take a size below zero.
-        return interval([value, *self.draws, *moved])
+        else:
+            values = [_first_number(draw, or_else=float(draw == self.value)) for draw in self.draws]
+        return cheapest(self.look, values, self.caveats, is_asked=is_asked)
+
+    def _interval(self) -> list[float] | None:
+        varies = _are_numbers([self.value, *self.draws]) and len(set(self.draws)) > 1
+        return (
+            interval([self.value, *self.draws])
+            if varies and (isinstance(self.value, float) or self.has_probability)
+            else None
+        )
 
     def _intervals(self) -> dict[str, list[float]] | list[list[float]] | None:
         """For the numbers in a dict or a list."""
@@ -74,15 +82,20 @@ class Run:
             return found or None
         return list(found.values()) if found and len(found) == len(self.value) else None
 
-    def _probability(self, value: Any) -> float | None:
-        if not (self.draws and self.has_probability) or isinstance(value, float | dict | list):
+    def _probability(self) -> float | None:
+        if not (self.draws and self.has_probability) or isinstance(self.value, float | dict | list):
             return None
         # Text that holds measurements differs on nearly every draw, and is none the less likely for it.
         if len(set(map(str, self.draws))) > len(self.draws) / 2:
             return None
         # Counting one draw each way keeps some dozens of draws from claiming certainty.
-        return (self.draws.count(value) + 1) / (len(self.draws) + 2)
+        return (self.draws.count(self.value) + 1) / (len(self.draws) + 2)
 
 
 def _are_numbers(values: Sequence[Any]) -> bool:
     return all(type(each) in (int, float) for each in values)
+
+
+def _first_number(value: object, or_else: float) -> float:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    return next((part for part in parts if isinstance(part, float)), or_else)

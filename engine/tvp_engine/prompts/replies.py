@@ -4,16 +4,17 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
 
 from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
 from tvp_engine.values.answers import AnswerType, Expected, Value
 from tvp_engine.values.inputs import Program
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Basis
-from tvp_gpu_tools.contract.declare import describe
+from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
+from tvp_gpu_tools.contract.survey import Survey
 
 
 class Reply(BaseModel, frozen=True, allow_inf_nan=False):
@@ -36,25 +37,43 @@ def _holds_no_grid_places(program: str, info: ValidationInfo) -> str:
     return program
 
 
-def _in_the_picture(objects: Objects, info: ValidationInfo) -> Objects:
-    asked = info.context or {}
-    width, height = asked["size"]
+def _in_pixels(objects: Objects, info: ValidationInfo) -> Objects:
     if places_in(objects) and (scale := _scale(info)) != PIXELS:
-        # A place that was copied from the prompt is in pixels already.
-        objects = with_places(objects, lambda at: at if at in asked.get("quoted", []) else scale.in_pixels(at))
+        quoted = (info.context or {}).get("quoted", [])  # A place that was copied from the prompt is in pixels already.
+        objects = with_places(objects, lambda at: at if at in quoted else scale.in_pixels(at))
+    return objects
+
+
+def _frame(info: ValidationInfo) -> Frame:
+    width, height = (info.context or {})["size"]
     advice = "give pixels inside it"
     if not info.data.get("mark"):
         advice += f", or if they are on a 0-1000 grid {ASK_FOR_MARK}"
+    return Frame((width, height), (width, height), advice)
+
+
+def _in_the_picture(objects: Objects, info: ValidationInfo) -> Objects:
+    objects = _in_pixels(objects, info)
     try:
-        things_in(objects, Frame((width, height), (width, height), advice))
+        things_in(objects, _frame(info))
     except UserError as error:
         raise ValueError(error.message.removesuffix(".")) from None
     return objects
 
 
+def _survey_in_pixels(survey: Any, info: ValidationInfo) -> Survey:
+    if isinstance(survey, dict) and isinstance(points := survey.get("points"), dict):
+        survey = survey | {"points": _in_pixels(points, info)}
+    try:
+        return validate(Survey, survey, "survey", _frame(info))
+    except UserError as error:
+        raise ValueError(error.message.removesuffix(".")) from None
+
+
 Mark = Annotated[list[float], Field(min_length=4, max_length=4)]
 ProgramOnObjects = Annotated[Program, AfterValidator(_holds_no_grid_places)]
 ObjectsInPicture = Annotated[Objects, AfterValidator(_in_the_picture)]
+SurveyInPicture = Annotated[Survey, BeforeValidator(_survey_in_pixels)]
 
 
 class Text(Reply, frozen=True):
@@ -65,6 +84,7 @@ class Draft(Reply, Expected, frozen=True):
     answer_type: AnswerType = "text"
     estimate: Value | bool | None = None
     mark: Mark | None = None
+    survey: SurveyInPicture | None = None
     objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = []
     reason: str = ""
@@ -97,6 +117,7 @@ class Guesses(Reply, frozen=True):
 
 class Repair(Reply, frozen=True):
     mark: Mark | None = None
+    survey: SurveyInPicture | None = None
     objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = Field(min_length=1)
 
@@ -107,13 +128,15 @@ class Review(Reply, frozen=True):
     rests_on: Basis = "both"
     reason: str = ""
     mark: Mark | None = None
+    survey: SurveyInPicture | None = None
     objects: ObjectsInPicture = {}
+    remove: list[str] = []
     program: ProgramOnObjects | None = None
     unanswerable: str | None = None
 
     @property
     def corrects(self) -> bool:
-        return bool(self.objects or self.program)
+        return bool(self.objects or self.survey or self.remove or self.program)
 
     @model_validator(mode="after")
     def _settles_it(self, info: ValidationInfo) -> Self:
@@ -121,10 +144,11 @@ class Review(Reply, frozen=True):
         if self.unanswerable or (self.corrects and asked["may_correct"]):
             return self
         if self.corrects:
-            raise ValueError("there are no more runs; leave out objects and program, and give the answer")
+            raise ValueError("there are no more runs; leave out survey, objects and program, and give the ratings")
         if len(self.ratings) != asked["programs"]:
             raise ValueError(f"give {asked['programs']} ratings, one for each program")
-        Expected(**asked["expected"]).cast(self.answer)
+        if self.answer is not None or (self.rests_on == "eye" and not asked.get("has_estimate")):
+            Expected(**asked["expected"]).cast(self.answer)
         return self
 
 

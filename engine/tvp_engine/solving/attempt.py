@@ -3,19 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import JsonValue
+
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.trace import brief
 from tvp_engine.prompts.replies import Draft, Review
 from tvp_engine.solving.direct_calls import evidence
-from tvp_engine.values.answers import Expected, Value, rounded, same
-from tvp_engine.values.findings import Finding
-from tvp_engine.values.objects import Objects
-from tvp_engine.values.results import Answered, Basis, Evidence, ProgramValue, Unanswerable
+from tvp_engine.solving.settling import settle
+from tvp_engine.values.answers import Expected, Value, rounded
+from tvp_engine.values.objects import Objects, things_in
+from tvp_engine.values.results import Answered, Evidence, ProgramValue, Unanswerable
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.contract.fields import Frame
-from tvp_gpu_tools.tools.views import LEGEND
+from tvp_gpu_tools.contract.survey import Survey
+from tvp_gpu_tools.tools.views import LEGEND, REVIEW_LEGEND
 
 BASES = {
     "measurement": "measured",
@@ -50,21 +53,30 @@ class Attempt:
 
     def for_prompt(self) -> dict[str, Any]:
         runs = [{"program": run.program, "lines": _lines(run), "outcome": _outcome(run)} for run in self.runs]
-        return {**vars(self), "runs": runs, "size": self.subject.photo.size, "legend": LEGEND}
+        outvoted = {str(tie): None for run in self.runs if run.readings for tie in run.look.space.outvoted}
+        survey, legend = shown(self.subject.known.survey), f"{REVIEW_LEGEND} {LEGEND}"
+        size = self.subject.photo.size
+        return {**vars(self), "runs": runs, "size": size, "legend": legend, "survey": survey, "outvoted": outvoted}
 
 
 def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: float | None = None) -> Answered:
     """The settled answer beside the measured one and the one by eye. With no verdict, it is the program's own."""
     subject, expected = attempt.subject, attempt.expected
-    value = expected.cast(verdict.answer if verdict else best and best.value)
-    rests_on = _basis(value, verdict.rests_on if verdict else "measurement", best)
-    gave_it = best if rests_on != "eye" else None
-    no_range = "with no range" if not gave_it and isinstance(value, float) else ""
+    by_eye = expected.cast(verdict.answer) if verdict and verdict.answer is not None else attempt.estimate
+    # A box that was given expected_m holds the eye's estimate already.
+    is_counted = any(thing.expected_m for thing in things_in(attempt.objects, None))
+    claimed = verdict.rests_on if verdict else "measurement"
+    finding, rests_on = settle(best, by_eye, claimed, expected.unit, is_counted=is_counted, is_asked=bool(verdict))
+    basis = [BASES[rests_on]]
+    if attempt.runs and (not best or (best.measured and claimed == "eye")):
+        basis.append("as measuring failed")
+    if rests_on == "eye" and isinstance(finding.value, float):
+        basis.append("with no range")
     return Answered.of(
-        gave_it.finding(value, expected.unit) if gave_it else Finding(value, expected.unit),
+        finding,
         evidence(subject, best) if best else Evidence(),
         "The answer is",
-        ", ".join(filter(None, [BASES[rests_on], no_range, "" if verdict else "unreviewed"])),
+        ", ".join(basis if verdict else [*basis, "unreviewed"]),
         answer_type=expected.answer_type,
         unit=expected.unit,
         rests_on=rests_on,
@@ -75,13 +87,14 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
         measured=_program_value(best) if best and best.measured else None,
         program=best and best.program,
         objects=best and attempt.objects,
+        survey=shown(subject.known.survey) if best else None,
         rating=rating,
-        recalled_from=gave_it and attempt.recalled_from,
+        recalled_from=None if rests_on == "eye" else attempt.recalled_from,
     )
 
 
 def by_eye(attempt: Attempt, reason: str) -> Answered:
-    return answer(attempt, Review.model_construct(answer=attempt.estimate, rests_on="eye", reason=reason), None)
+    return answer(attempt, Review.model_construct(rests_on="eye", reason=reason), None)
 
 
 def unanswerable(subject: Subject, reason: str) -> Unanswerable:
@@ -92,13 +105,9 @@ def unanswerable(subject: Subject, reason: str) -> Unanswerable:
     )
 
 
-def _basis(value: Value, claimed: Basis, best: Run | None) -> Basis:
-    """What the answer really rests on, whatever the reviewer says."""
-    if not (best and best.measured) or claimed == "eye":
-        return "eye"
-    if same(value, best.value):
-        return claimed
-    return "both" if isinstance(value, float) else "eye"
+def shown(survey: Survey | None) -> dict[str, JsonValue] | None:
+    """With a name for each plane, by which it can be added to."""
+    return rounded((Survey() | survey).as_json()) if survey else None
 
 
 def _program_value(run: Run) -> ProgramValue:

@@ -16,6 +16,8 @@ from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.declare import Tool
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.tools.narrowing import cheapest
 
 
 def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measured:
@@ -28,14 +30,17 @@ def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measur
         raise
     if isinstance(value, Reading):
         caveats = dict.fromkeys(caveat for each in value.caveats.values() for caveat in each)
-        finding = Finding(rounded(value.result()), caveats=tuple(caveats), statement=value.summary)
+        draws = next(rows for rows in value.uncertain.values() if rows.ndim == 1 and rows.dtype.kind == "f")[1:]
+        advice = cheapest(look, draws, caveats)
+        finding = Finding(rounded(value.result()), caveats=tuple(caveats), advice=advice, statement=value.summary)
     elif tool.name == "loc":
         finding = Finding(value, statement=f"Found {len(value)} of '{arguments['object_prompt']}'.")
     elif tool.name == "depth":
         finding = Finding(rounded(value), "m", caveats=(Caveat("undrawn", tool.name),))
     else:
         finding = Finding(rounded(value), statement=value if isinstance(value, str) else None)
-    shown = Evidence(image_size=list(look.frame.size), pictures=subject.save_pictures(look))
+    outvoted = _outvoted(look) if isinstance(value, Reading) else None
+    shown = Evidence(outvoted=outvoted, image_size=list(look.frame.size), pictures=subject.save_pictures(look))
     return Measured.of(finding, shown, f"{tool.name} gives")
 
 
@@ -60,6 +65,11 @@ def evidence(subject: Subject, run: Run) -> Evidence:
     return Evidence(
         printed=run.printed,
         trace=brief(run.trace, run.code),
+        outvoted=_outvoted(run.look) if run.readings else None,
         image_size=list(run.look.frame.size),
         pictures=subject.save_pictures(run.look),
     )
+
+
+def _outvoted(look: Look) -> list[str] | None:
+    return [str(tie) for tie in look.space.outvoted] or None

@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 
-from tvp_engine.jobs.subject import Subject, pictures
+from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.toolbox import MOST_PICTURES
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Draft, Repair, Review
 from tvp_engine.questions.declined import Declined
-from tvp_engine.solving.attempt import Attempt, answer, by_eye, unanswerable
+from tvp_engine.solving.attempt import Attempt, answer, by_eye, shown, unanswerable
 from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.pointing import ask_for_places
 from tvp_engine.solving.prefetch import catch_up, prefetch
 from tvp_engine.solving.recall.recalled import needs_model
+from tvp_engine.store.reviews import RIGHT_METHOD
+from tvp_engine.values.answers import rounded
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.objects import things_in
 from tvp_engine.values.pinned import ShownExample
 from tvp_engine.values.results import Done
 from tvp_gpu_tools.photos.photo import jpeg
-from tvp_gpu_tools.tools.views import enlarged, with_ticks
+from tvp_gpu_tools.tools.views import for_review, with_ticks
 
 
 def solve(subject: Subject, memory: Memory, question: str) -> Done:
@@ -33,7 +35,9 @@ def solve(subject: Subject, memory: Memory, question: str) -> Done:
         attempt = Attempt.of(subject, memory.runner, question, draft)
         if not draft.programs:
             return by_eye(attempt, draft.reason)
-        catch_up(subject)
+        subject.resurvey(draft.survey)
+        if things_in(draft.objects, None) or not (subject.known.survey and subject.known.survey.stands_alone):
+            catch_up(subject)
         attempt = attempt.run(draft.programs)
         if all(run.error for run in attempt.runs):
             attempt, has_second_chance = repair(attempt), False
@@ -50,7 +54,10 @@ def solve(subject: Subject, memory: Memory, question: str) -> Done:
     rated = [(rating, run) for rating, run in zip(verdict.ratings, attempt.runs, strict=True) if not run.error]
     rating, best = max(rated, key=lambda pair: pair[0], default=(None, None))
     memory.record_uses(attempt)
-    return memory.keep(attempt, best, answer(attempt, verdict, best, rating))
+    result = answer(attempt, verdict, best, rating)
+    if result.rests_on != "eye" and (rating or 0) >= RIGHT_METHOD:
+        subject.keep_survey()
+    return memory.keep(attempt, best, result)
 
 
 def solve_fast(subject: Subject, memory: Memory, question: str) -> Done:
@@ -75,6 +82,8 @@ def write(subject: Subject, question: str, examples: list[ShownExample], tools: 
         photo=subject.photo,
         candidates=subject.job.settings.candidates,
         has_reference=subject.known.reference is not None,
+        reference_ends=rounded(subject.known.reference.points) if subject.known.reference else None,
+        survey=shown(subject.known.survey),
     )
     return ask_for_places(subject, "write", "writer", prompt, Draft, {})
 
@@ -82,31 +91,38 @@ def write(subject: Subject, question: str, examples: list[ShownExample], tools: 
 def repair(attempt: Attempt) -> Attempt:
     prompt = render("repair", (jpeg(with_ticks(attempt.subject.photo.pixels)),), **attempt.for_prompt())
     mended = ask_for_places(attempt.subject, "repair", "writer", prompt, Repair, attempt.objects)
+    attempt.subject.resurvey(mended.survey)
     return replace(attempt, objects=attempt.objects | mended.objects).run(mended.programs)
 
 
 def review(attempt: Attempt, step: str, *, may_correct: bool) -> Review:
-    things = things_in(attempt.objects, None)
-    for each in attempt.runs:
-        if not each.look.sketch:  # Nothing was measured, so show what was marked.
-            for number, thing in enumerate(things, 1):
-                if thing.bbox:
-                    each.look.sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
-    overlays = list(dict.fromkeys(picture for each in attempt.runs for picture in pictures(each.look, enlarge=False)))
-    boxes, pixels = [thing.bbox for thing in things if thing.bbox], attempt.subject.photo.pixels
-    if may_correct and any(each.look.pictures for each in attempt.runs):
-        overlays.insert(0, jpeg(with_ticks(pixels)))  # A program's own view is no frame to correct boxes in.
-    close = [jpeg(part)] if boxes and (part := enlarged(pixels, boxes)) is not None else []
-    shown = (*(overlays[: MOST_PICTURES - len(close)] or [jpeg(with_ticks(pixels))]), *close)
-    asked = {"programs": len(attempt.runs), "expected": attempt.expected.model_dump(), "may_correct": may_correct}
-    prompt = render("review", shown, may_correct=may_correct, enlarged=bool(close), **attempt.for_prompt())
+    asked = {
+        "programs": len(attempt.runs),
+        "expected": attempt.expected.model_dump(),
+        "has_estimate": attempt.estimate is not None,
+        "may_correct": may_correct,
+    }
+    prompt = render("review", _pictures(attempt), may_correct=may_correct, **attempt.for_prompt())
     if may_correct:
         return ask_for_places(attempt.subject, step, "reviewer", prompt, Review, attempt.objects, **asked)
     return attempt.subject.job.ask(step, "reviewer", prompt, Review, size=attempt.subject.photo.size, **asked)
 
 
 def correct(attempt: Attempt, verdict: Review) -> Attempt:
+    attempt.subject.resurvey(verdict.survey, verdict.remove)
     attempt = replace(attempt, objects=attempt.objects | verdict.objects)
     if verdict.program:
         return replace(attempt, recalled_from=None).run([verdict.program])
     return attempt.run([run.program for run in attempt.runs])
+
+
+def _pictures(attempt: Attempt) -> tuple[bytes, ...]:
+    """The first is always the photo in its own pixels, as corrections are given in those."""
+    things = things_in(attempt.objects, None)
+    looks = [run.look for run in sorted(attempt.runs, key=lambda run: bool(run.error))]
+    if not looks[0].sketch:  # Nothing was measured, so show what was marked.
+        for number, thing in enumerate(things, 1):
+            if thing.bbox:
+                looks[0].sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
+    drawn = [*for_review(looks[0]), *(for_review(look)[0] for look in looks[1:2]), *looks[0].pictures]
+    return tuple(dict.fromkeys(map(jpeg, drawn)))[:MOST_PICTURES]

@@ -150,3 +150,8 @@ def m001_jobs_calls_and_pins(db: Database) -> None:
         );
         CREATE TABLE pins (photo TEXT PRIMARY KEY, known TEXT NOT NULL);
     """)
+
+
+@activity()
+def m002_surveys(db: Database) -> None:
+    db.execute("CREATE TABLE surveys (photo TEXT PRIMARY KEY, survey TEXT NOT NULL)")

@@ -1,6 +1,7 @@
 """Working copies of the photos behind examples and waiting jobs, and what users have pinned to photos."""
 
 import io
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image, UnidentifiedImageError
 from tvp_engine.store.database import Store
 from tvp_engine.values.example import PhotoFacts
 from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.photos.photo import Photo
 
 
@@ -36,16 +38,27 @@ class Photos:
             return None
 
     def with_pinned(self, digest: str, known: Known) -> Known:
-        """What this call knows, over what was pinned before."""
-        row = self._store.row("SELECT known FROM pins WHERE photo = ?", digest)
+        """What this call knows, over the survey that a model made, over what was pinned."""
         given = {name: value for name, value in known if value}
-        if not row or given == {"pin": True}:
+        if given == {"pin": True}:
             return known
         if known.focal_px:
             given.setdefault("intrinsics", None)
         if known.depth_file:
             given.setdefault("depth_unit_m", None)
-        return Known.model_validate_json(row["known"]).model_copy(update=given)
+        row = self._store.row("SELECT known FROM pins WHERE photo = ?", digest)
+        pinned = Known.model_validate_json(row["known"]) if row else Known()
+        row = self._store.row("SELECT survey FROM surveys WHERE photo = ?", digest)
+        kept = Survey.model_validate_json(row["survey"]) if row else None
+        if surveys := [each for each in (pinned.survey, kept, known.survey) if each]:
+            given["survey"] = reduce(Survey.followed_by, surveys)
+        return pinned.model_copy(update=given)
+
+    def keep_survey(self, digest: str, survey: Survey) -> None:
+        self._store.change("INSERT OR REPLACE INTO surveys VALUES (?, ?)", digest, survey.model_dump_json())
+
+    def drop_survey(self, digest: str) -> None:
+        self._store.change("DELETE FROM surveys WHERE photo = ?", digest)
 
     def pinned_depth_files(self) -> dict[str, Path]:
         """By the photo's digest."""
@@ -55,9 +68,11 @@ class Photos:
     def pin(self, digest: str, known: Known) -> None:
         stored = known.model_dump_json(exclude={"pin"}, exclude_unset=True)
         self._store.change("INSERT OR REPLACE INTO pins VALUES (?, ?)", digest, stored)
+        self.drop_survey(digest)  # It is among what has just been pinned, or cleared.
 
     def forget(self, digest: str) -> None:
         self._store.change("DELETE FROM pins WHERE photo = ?", digest)
+        self.drop_survey(digest)
         self._store.ledger.remove(self._path(digest))
 
     def _path(self, digest: str) -> Path:

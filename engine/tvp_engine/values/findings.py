@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvp_engine.values.answers import in_words
+from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat, caveats_in_words
 from tvp_gpu_tools.contract.reading import Reading
 
@@ -22,6 +23,7 @@ class Finding:
     probability: float | None = None
     caveats: tuple[Caveat, ...] = ()
     fits: tuple[Reading, ...] = ()
+    advice: Advice | None = None
     statement: str | None = None
     """A base tool's own sentence about its values."""
 
@@ -35,7 +37,7 @@ def summary(finding: Finding, lead: str, basis: str = "") -> str:
     statement = finding.statement or f"{lead} {_value_in_words(finding)}{f', {basis}' if basis else ''}."
     sentences = [] if finding.is_a_verdict else [statement]
     sentences += [fit.summary for fit in finding.fits[:MOST_FITS]]
-    return " ".join(filter(None, [*sentences, caveats_in_words(finding.caveats)]))
+    return " ".join(filter(None, [*sentences, caveats_in_words(finding.caveats), str(finding.advice or "")]))
 
 
 def _value_in_words(finding: Finding) -> str:

@@ -8,6 +8,7 @@ from tvp_engine.values.answers import AnswerType, Value, rounded
 from tvp_engine.values.findings import Finding, summary
 from tvp_engine.values.objects import Objects
 from tvp_engine.values.outcome import Result
+from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat
 
 Basis = Literal["measurement", "eye", "both"]
@@ -32,6 +33,7 @@ class Evidence(BaseModel, frozen=True):
 
     printed: Optional[str] = None
     trace: Optional[list[str]] = None
+    outvoted: Optional[list[str]] = None
     image_size: Optional[list[int]] = None
     pictures: Optional[list[str]] = None
 
@@ -43,6 +45,7 @@ class Measured(Done, Evidence, frozen=True):
     intervals: Optional[dict[str, list[float]] | list[list[float]]] = None
     probability: Optional[float] = None
     caveats: Optional[tuple[Caveat, ...]] = None
+    to_narrow: Optional[Advice] = None
     fit: Optional[JsonValue] = None
 
     @classmethod
@@ -55,6 +58,7 @@ class Measured(Done, Evidence, frozen=True):
             intervals=rounded(finding.intervals),
             probability=rounded(finding.probability),
             caveats=finding.caveats,
+            to_narrow=finding.advice,
             fit=rounded(finding.fits[-1].result()) if finding.fits else None,
             **dict(evidence),
             **more,
@@ -80,6 +84,7 @@ class Answered(Measured, frozen=True):
     measured: ProgramValue | None = None
     program: Optional[str] = None
     objects: Optional[Objects] = None
+    survey: Optional[dict[str, JsonValue]] = None
     rating: Optional[float] = None
     example_id: int | None = None
     recalled_from: Optional[int] = None

@@ -141,7 +141,7 @@ def _intrinsics(values: list[float], info: ValidationInfo) -> list[float]:
 
 class Known(Strict):
     reference: Reference | None = Field(None, description="One real length in the photo; sets its scale.")
-    survey: Survey | None = None
+    survey: Survey | None = Field(None, description="Named points and their ties. solve_spatial makes and keeps one.")
     focal_px: Annotated[float, AfterValidator(_focal)] | None = None
     intrinsics: Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_intrinsics)] | None = Field(
         None, description="[fx, fy, cx, cy]"

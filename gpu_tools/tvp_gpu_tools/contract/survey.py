@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, JsonValue
 
 from tvp_gpu_tools.contract.fields import Length, Name, Pixel, Positive, Strict
 
@@ -51,12 +51,16 @@ class Survey(Strict):
     camera_height_m: Rough | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.points or self.camera_height_m)
+        return any(value for _, value in self)
 
     def __or__(self, later: "Survey") -> "Survey":
         """With more added. A point or a length that is given again is replaced, and a named plane is extended."""
         planes = {plane.name or f"p{number}": plane for number, plane in enumerate(self.planes, 1)}
         for plane in later.planes:
+            if any(
+                (each.kind, each.points) == (plane.kind, plane.points) and not plane.name for each in planes.values()
+            ):
+                continue
             name = plane.name or next(f"p{n}" for n in range(1, len(planes) + 2) if f"p{n}" not in planes)
             if old := planes.get(name):
                 both = {
@@ -73,6 +77,10 @@ class Survey(Strict):
             equal=self.equal + [each for each in later.equal if each not in self.equal],
             camera_height_m=later.camera_height_m or self.camera_height_m,
         )
+
+    def followed_by(self, later: "Survey") -> "Survey":
+        """A survey that names some of these points afresh is another one, and takes this one's place."""
+        return later if self.points.keys() & later.points.keys() else self | later
 
     def without(self, names: set[str]) -> "Survey":
         """Less these points and planes, and every tie that needs one of them."""
@@ -94,6 +102,9 @@ class Survey(Strict):
             equal=[pairs for pairs in self.equal if all(map(is_span, pairs))],
             camera_height_m=self.camera_height_m,
         )
+
+    def as_json(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     @property
     def undefined(self) -> list[str]:

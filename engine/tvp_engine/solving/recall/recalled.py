@@ -26,7 +26,7 @@ def for_review(subject: Subject, library: LibraryStore, runner: Runner, question
     job, found = subject.job, None
     if "recalled" not in job.pinned.model_fields_set:
         with suppress(Declined):
-            found = _own_example(library, subject.photo.digest, question, unreviewed=False)
+            found = _own_example(subject, library, question, unreviewed=False)
             found = found or _by_form(subject, library, runner, understand(question), unreviewed=False)
         job.pin(Pinned(recalled=found))
     try:
@@ -37,7 +37,7 @@ def for_review(subject: Subject, library: LibraryStore, runner: Runner, question
 
 def without_review(subject: Subject, library: LibraryStore, runner: Runner, question: str) -> Attempt:
     """Raises `Declined` unless the answer is sure."""
-    if found := _own_example(library, subject.photo.digest, question, unreviewed=True):
+    if found := _own_example(subject, library, question, unreviewed=True):
         return _attempt(subject, runner, question, found)
     asked = understand(question)
     attempt = _attempt(subject, runner, question, _by_form(subject, library, runner, asked, unreviewed=True))
@@ -45,13 +45,16 @@ def without_review(subject: Subject, library: LibraryStore, runner: Runner, ques
     return attempt
 
 
-def _own_example(library: LibraryStore, digest: str, question: str, *, unreviewed: bool) -> Recalled | None:
+def _own_example(subject: Subject, library: LibraryStore, question: str, *, unreviewed: bool) -> Recalled | None:
+    digest = subject.photo.digest
     if library.examples.is_refuted(digest, question):
         raise Declined("disputed", "An answer to this question about this photo was called wrong")
     stored = library.reviews.about(digest, question)
     if not stored or (unreviewed and stored.reviewed is None) or stored.example.has_called("vqa"):
         return None
     example = stored.example
+    if example.known.get("survey") and not subject.known.survey:
+        raise Declined("doubtful", "The stored program rests on a survey that is no longer kept")
     return Recalled(program=example.program, objects=example.objects, expected=example.expected, example=example.id)
 
 
