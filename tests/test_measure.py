@@ -174,19 +174,82 @@ def test_facing_decides_which_side_is_the_width(room):
     assert (front[0] - front[2]) * (side[0] - side[2]) < 0
 
 
+def test_a_known_size_that_the_outline_contradicts_is_refused(room):
+    with pytest.raises(UserError, match="contradicts"):
+        sides(room.look(), room.thing("cabinet", known_m={"height": 1.1, "width": 90}))
+
+
 @pytest.mark.parametrize(
-    ("hints", "reason"),
+    ("sound", "bad", "kind", "hint"),
     [
-        ({"floor_contacts": [[200, 20]], "support": "floor"}, "horizon"),
-        ({"top_corners": [[600, 400]]}, r"top_corners\[0\]"),
-        ({"known_m": {"height": 1.1, "width": 90}}, "contradicts"),
-        ({"aspect_ratio": 5.0, "facing": "camera"}, "contradicts"),
-        ({"known_m": {"width": 1.0, "length": 0.5}}, "longer"),
+        ({"support": "floor"}, {"floor_contacts": [[200, 20]]}, "above_horizon", "floor_contacts[0]"),
+        ({}, {"top_corners": [[600, 400]]}, "no_corner", "top_corners[0]"),
+        ({}, {"top_corners": [{"point": "A"}]}, "not_surveyed", "top_corners[0]"),
+        ({}, {"support": "piano"}, "no_support", None),
+        ({}, {"support": "box"}, "no_support", None),
+        ({}, {"support": "cabinet"}, "no_support", None),
+        ({"facing": "camera"}, {"aspect_ratio": 5.0}, "impossible", "aspect_ratio"),
+        ({"known_m": {"width": 0.9, "height": 1.1}}, {"aspect_ratio": 1.0}, "impossible", "aspect_ratio"),
+        ({"known_m": {"width": 0.9}}, {"known_m": {"width": 0.9, "length": 0.5}}, "impossible", "known_m.length"),
     ],
 )
-def test_contradictory_hints_are_refused_with_the_reason(room, hints, reason):
-    with pytest.raises(UserError, match=reason):
-        sides(room.look(), room.thing("cabinet", **hints))
+def test_a_bad_hint_is_left_out_and_named(room, sound, bad, kind, hint):
+    reading = readings.measure(room.look(), room.thing("cabinet", **sound | bad))
+    assert Caveat(kind, "cabinet", hint=hint) in reading.caveats["height_m"]
+    assert reading.result()["depth_m"] == sides(room.look(), room.thing("cabinet", **sound))[2]
+
+
+def test_two_objects_that_stand_on_each_other_are_measured_without_their_supports(room):
+    look, desk = room.look(), room.thing("desk", support="microwave")
+    look.introduce([desk, room.thing("microwave", support="desk")])
+    assert look.locate(desk).dropped == (Caveat("no_support", "desk"),)
+    assert sides(look, desk) == sides(room.look(), room.thing("desk"))
+
+
+def surveyed_furniture(seed, moved=1.0):
+    """A network that is 30% out and buckled, a survey of six corners, and the object with and without their names."""
+    room, label = random_room(seed)
+    rows, columns = np.indices(room.depth.shape)
+    room.network_scale = 1.3 * np.exp(0.12 * np.sin(columns / 45 + seed) * np.cos(rows / 70))
+    places = dict(zip("ABCDEF", room.things[label].place()[[0, 1, 4, 5, 6, 7]], strict=True))
+    places["F"] = room.camera.position + moved * (places["F"] - room.camera.position)
+    survey = {
+        "points": {
+            name: {"pixel": room.pixel(*place), "away_m": np.linalg.norm(place - room.camera.position)}
+            for name, place in places.items()
+        },
+        "planes": [
+            {"kind": "floor", "points": ["A", "B"] if moved == 1 else ["A", "B", "F"]},
+            {"kind": "level", "points": [*"CDEF"] if moved == 1 else [*"CDE"]},
+            {"kind": "upright", "points": [*"ABCD"]},
+        ],
+        "plumb": [["C", "A"], ["D", "B"]],
+        "camera_height_m": {"value": room.camera.height_m, "sigma": 0.02},
+    }
+    named = [{"point": name} for name in places]
+    thing = room.thing(label, facing="camera", floor_contacts=named[:2], top_corners=named[2:])
+    return room.look(survey=survey), thing, room.thing(label, facing="camera"), room.things[label]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_surveyed_corners_fix_a_box_whatever_the_depth_map_says(seed):
+    look, thing, plain, true = surveyed_furniture(seed)
+    found, loose = look.locate(thing), look.locate(plain)
+    assert found.boxes.sides_m[0] == pytest.approx(true.sides_m, rel=0.04)
+    assert found.boxes.center_m[0] == pytest.approx(true.center_m, abs=0.08)
+    assert not found.dropped
+    assert not found.fit.assumed.any()
+    assert (found.boxes.sides_m.std(0) < 0.7 * loose.boxes.sides_m.std(0)).all()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_corner_that_was_surveyed_on_the_floor_behind_is_outvoted(seed):
+    room, label = random_room(seed)
+    behind = room.camera.height_m / (room.camera.height_m - room.things[label].sides_m[1])
+    look, thing, _, true = surveyed_furniture(seed, moved=behind)
+    found = look.locate(thing)
+    assert found.dropped == (Caveat("no_corner", label, hint="top_corners[3]"),)
+    assert found.boxes.sides_m[0] == pytest.approx(true.sides_m, rel=0.06)
 
 
 def test_a_label_that_matches_several_objects_gives_the_candidates(room):

@@ -12,6 +12,11 @@ Kind = Literal[
     "disagree",
     "focal",
     "outvoted",
+    "above_horizon",
+    "no_corner",
+    "not_surveyed",
+    "no_support",
+    "impossible",
     "missed_hint",
     "sunk",
     "cut",
@@ -32,6 +37,11 @@ WORDS: dict[Kind, str] = {
     "disagree": "{label} disagree about the scale by {figure:.0%}",
     "focal": "the photo suggests {figure:.2g} times the given focal length",
     "outvoted": "the rest of the evidence denies that {label}, so that was left out",
+    "above_horizon": "{hint} of the {label} is not below the horizon, so it is not on the floor and was left out",
+    "no_corner": "{hint} is at no corner of a box that fits the {label}, so it was left out",
+    "not_surveyed": "{hint} of the {label} names a point that the survey lacks, so it was left out",
+    "no_support": "no one object was found for the {label} to stand on as stated, so its support was left out",
+    "impossible": "the stated {hint} of the {label} cannot be right, so it was left out",
     "missed_hint": "the box round the {label} misses a point that was marked on it, so check the picture",
     "sunk": "the box round the {label} reaches below the floor, so check the picture",
     "cut": "the {label} runs out of the frame, so its {side} is partly a guess",
@@ -53,6 +63,8 @@ class Caveat:
     """The object or tool that it is about."""
     side: str | None = None
     figure: float | None = None
+    hint: str | None = None
+    """The argument that was left out."""
 
 
 Caveats = tuple[Caveat, ...]

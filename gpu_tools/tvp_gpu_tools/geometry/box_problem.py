@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
+from tvp_gpu_tools.geometry.corners import HINT_SIGMA
 from tvp_gpu_tools.geometry.evidence import COMPASS
 from tvp_gpu_tools.geometry.hypotheses import Hypotheses
 
@@ -12,8 +13,8 @@ BASE, LOG_SIDES = slice(0, 3), slice(3, 6)
 YAW, LOG_DEPTH_ERROR, LOG_OVERALL, VARIETY = range(6, 10)
 FIRM = 50.0
 """Degrees of freedom for a residual that may not be outvoted."""
-HINT_SIGMA = 0.08
-"""Of the object's size in the picture. Feet are set in from a box's corners, and a point picked by eye is rough."""
+FAR_FROM_CORNER, OUTVOTED_SIGMAS = 0.5, 6.0
+"""A plain pixel is no corner beyond this share of the object's size, nor a surveyed one beyond so many sigmas."""
 FEWEST_CHECKED_HINTS = 5
 """Fewer points than this agree with some box by chance, so their agreement earns no more trust."""
 LEAST_SIGMAS_PX = (0.8, 0.05)
@@ -24,10 +25,16 @@ class BoxProblem:
     def __init__(self, rivals: Hypotheses) -> None:
         self._rivals, self._beliefs, self._camera = rivals, rivals.beliefs, rivals.stage.camera
         size_px = rivals.evidence.size_px
-        self._hints_px = np.concatenate([self._beliefs.contacts_px, self._beliefs.top_corners_px])
+        self._corners = corners = self._beliefs.corners
+        # In pixels across the line of sight, and in the pixels that it would span if it were turned that way along it.
+        across_px = np.hypot(corners.shares * size_px, 1)
+        along_px = np.hypot(across_px, corners.own_sigmas() * self._camera.focal_px)
+        self._corner_sigmas_px = np.column_stack([across_px, across_px, along_px])
+        # Corners start out loose, or the first vertex that one meets would keep it.
+        self._least_corner_sigma_px = HINT_SIGMA * size_px
         self._usual_sigmas_px = np.hypot([self._beliefs.shape.looseness * size_px, HINT_SIGMA * size_px], [1.5, 2])
         self._sigmas_px = self._usual_sigmas_px.copy()
-        self.can_check_hints = len(self._hints_px) >= FEWEST_CHECKED_HINTS
+        self.can_check_hints = len(corners.pixels) >= FEWEST_CHECKED_HINTS
         self.start = self._start()
         self.freedom = np.concatenate([np.full(term.shape[-1], freedom) for term, freedom in self._terms(self.start)])
 
@@ -40,19 +47,49 @@ class BoxProblem:
     def reweigh(self, found: Floats, best: int) -> None:
         """Trust the outline and the hints more when they turn out to agree with a box better than usual."""
         outline = self._overreach_px(found[best])[self._rivals.outline_slack[best] == 1]
-        hints = self.hint_misses_px(found[best]).ravel()
+        hints = self.hint_misses_px(found[best])[:, :2].ravel()
+        self._least_corner_sigma_px /= 3
         spare = max(0, 1 - 6 / max(len(outline) + len(hints), 1))
         for index, misses in enumerate((outline, hints) if self.can_check_hints else (outline,)):
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
             self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
 
     def hint_misses_px(self, found: Floats) -> Floats:
-        """From each hinted pixel to the nearest corner of its kind."""
-        heights = self._beliefs.shape.vertices[:, 1]
-        at_top = np.arange(len(self._hints_px)) >= len(self._beliefs.contacts_px)
-        misses = self._vertices_px(found)[..., None, :, :] - self._hints_px[:, None]
-        nearest = np.where(heights == at_top[:, None], (misses**2).sum(-1), np.inf).argmin(-1)
-        return np.take_along_axis(misses, nearest[..., None, None], -2)[..., 0, :]
+        """From each marked corner to its vertex: across, down, and for a surveyed one in depth."""
+        return self._matches(found)[0]
+
+    def stray_corners(self, found: Floats) -> Floats:
+        """Above 1 for a marked point that is no corner of this box."""
+        misses = self.hint_misses_px(found)
+        far = np.linalg.norm(misses, axis=-1) / (FAR_FROM_CORNER * self._rivals.evidence.size_px)
+        outvoted = np.linalg.norm(misses / self._corner_sigmas_px, axis=-1) / OUTVOTED_SIGMAS
+        return np.asarray(np.where(self._corners.surveyed, outvoted, far))
+
+    def spanned(self, found: Floats, *, is_supported: bool) -> Mask:
+        """The sides that have a surveyed corner at each end. What the object stands on counts as its lower end."""
+        ends = self._beliefs.shape.vertices[self._matches(found)[1][self._corners.surveyed]]
+        if not len(ends):
+            return np.zeros(3, bool)
+        sides = np.ptp(ends, axis=0) > 0.7
+        sides[1] |= is_supported and ends[:, 1].max() == 1
+        return np.asarray(sides)
+
+    def _matches(self, found: Floats) -> tuple[Floats, np.ndarray]:
+        """How far each marked corner is from the nearest vertex of its kind, and which vertex that is."""
+        corners, camera, near_m = self._corners, self._camera, 0.1 * self._rivals.evidence.distance_m
+        vertices = self._vertices(found)[..., None, :, :]
+        across = camera.project(vertices, near_m) - corners.pixels[:, None]
+        log_depths = np.log(np.maximum(camera.in_camera_frame(vertices)[..., 2:], near_m))
+        along = np.nan_to_num(log_depths - corners.log_depths[0][:, None, None]) * camera.focal_px
+        misses = np.concatenate([across, along], -1)
+        costs = np.log1p((misses / self._hint_sigmas_px()[:, None]) ** 2 / 4).sum(-1)
+        nearest = np.where(self._beliefs.shape.vertices[:, 1] == corners.at_top[:, None], costs, np.inf).argmin(-1)
+        return np.take_along_axis(misses, nearest[..., None, None], -2)[..., 0, :], nearest
+
+    def _hint_sigmas_px(self) -> Floats:
+        surveyed = np.maximum(self._corner_sigmas_px, self._least_corner_sigma_px)
+        surveyed[:, :2] = np.minimum(surveyed[:, :2], self._sigmas_px[1])
+        return np.asarray(np.where(self._corners.surveyed[:, None], surveyed, self._sigmas_px[1]))
 
     def _terms(self, found: Floats) -> list[tuple[Floats, float]]:
         """Residuals in standard deviations, each with the degrees of freedom of its error."""
@@ -72,17 +109,17 @@ class BoxProblem:
             terms.append(((log_sides[..., :1] - log_sides[..., twin, None]) / 0.02, FIRM))
         if beliefs.aspect_ratio:
             terms.append(((log_sides[..., :1] - log_sides[..., 1:2] - np.log(beliefs.aspect_ratio)) / 0.01, FIRM))
-        if len(self._hints_px):
-            terms.append((self.hint_misses_px(found).reshape(*found.shape[:-1], -1) / self._sigmas_px[1], 4.0))
+        if len(self._corners.pixels):
+            terms.append(((self.hint_misses_px(found) / self._hint_sigmas_px()).reshape(*found.shape[:-1], -1), 4.0))
         return terms
 
-    def _vertices_px(self, found: Floats) -> Floats:
+    def _vertices(self, found: Floats) -> Floats:
         shape = self._beliefs.shape
-        vertices = self.box(found).place(shape.vertices + found[..., VARIETY, None, None] * shape.variation)
-        return self._camera.project(vertices, 0.1 * self._rivals.evidence.distance_m)
+        return self.box(found).place(shape.vertices + found[..., VARIETY, None, None] * shape.variation)
 
     def _overreach_px(self, found: Floats) -> Floats:
-        return np.asarray((self._vertices_px(found) @ COMPASS.T).max(-2) - self._rivals.evidence.reach_px)
+        vertices_px = self._camera.project(self._vertices(found), 0.1 * self._rivals.evidence.distance_m)
+        return np.asarray((vertices_px @ COMPASS.T).max(-2) - self._rivals.evidence.reach_px)
 
     def _outline(self, found: Floats) -> Floats:
         excess, slack = self._overreach_px(found), self._rivals.outline_slack

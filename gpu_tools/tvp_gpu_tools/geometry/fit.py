@@ -18,6 +18,8 @@ TEMPERATURE = 1.5
 """The residuals are not independent, so the odds between hypotheses are softened."""
 UNMODELLED = 1.6
 """Error that no residual shows, such as a handle or a sagging cushion, in units of the depth map's own."""
+UNMODELLED_IF_SPANNED = 0.015
+"""The same for a side between two surveyed corners, as a share of it."""
 MOST_BEYOND = 0.35
 """The usual share of itself by which a side of no typical size goes on beyond the frame."""
 
@@ -35,6 +37,8 @@ class Fit:
     unseen: tuple[str, ...]
     hint_misses: Floats
     """How far each hinted pixel is from the box, as a share of the object's size."""
+    stray_corner: int | None
+    """The marked point that is most surely no corner of the box, if any is not."""
     log_overall: tuple[float, float]
     """The logarithm of how much bigger than typical the object is, and its standard deviation."""
 
@@ -66,9 +70,13 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     picks = rng.choice(len(weights), draws, p=weights)
     steps = np.linalg.cholesky(solutions.covariance)[picks] @ rng.standard_normal((draws, found.shape[1], 1))
     rows = np.vstack([estimate, found[picks] + steps[..., 0]])
-    rows[:, LOG_SIDES] += UNMODELLED * stage.depth_sigma * noise(rng, draws, 3)
-    assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs)
-    boxes = problem.box(rows)
+    spanned = problem.spanned(found[best], is_supported=bool(rivals.supported[best]))
+    unmodelled = np.minimum(UNMODELLED * stage.depth_sigma, np.where(spanned, UNMODELLED_IF_SPANNED, np.inf))
+    rows[:, LOG_SIDES] += unmodelled * noise(rng, draws, 3)
+    assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs) & ~spanned
+    boxes, strays = problem.box(rows), problem.stray_corners(found[best])
+    if beliefs.corners.surveyed.any():
+        boxes = _along_sight(boxes, stage.camera.position, np.exp(beliefs.corners.shared_error()))
     cut = faces_out_of_frame(boxes[0], stage.camera, evidence.cut)
     # Feet below the frame are still on what the object stands on, and a stated size is no guess.
     cut[BOTTOM] &= assumed[1] or not rivals.supported[best]
@@ -80,9 +88,15 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
         rivals.bounded[best],
         cut,
         tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
-        np.linalg.norm(problem.hint_misses_px(found[best]), axis=-1) / evidence.size_px,
+        np.linalg.norm(problem.hint_misses_px(found[best])[:, :2], axis=-1) / evidence.size_px,
+        int(strays.argmax()) if (strays > 1).any() else None,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),
     )
+
+
+def _along_sight(boxes: Box, eye: Floats, factors: Floats) -> Box:
+    """Farther and bigger by these factors, which looks the same."""
+    return Box(eye + (boxes.base_m - eye) * factors[:, None], boxes.sides_m * factors[:, None], boxes.yaw)
 
 
 def _going_on(boxes: Box, cut: Mask, beliefs: Beliefs, rng: np.random.Generator) -> Box:

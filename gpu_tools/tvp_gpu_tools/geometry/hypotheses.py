@@ -7,6 +7,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import unit, yaw_axes
+from tvp_gpu_tools.geometry.corners import Corners
 from tvp_gpu_tools.geometry.evidence import COMPASS, Evidence, Stage
 from tvp_gpu_tools.geometry.shapes import Shape
 
@@ -36,10 +37,7 @@ class Beliefs:
     """NaN where unknown."""
     aspect_ratio: float | None
     front_world: Floats | None
-    contacts_px: Floats
-    top_corners_px: Floats
-    corners_world: Floats
-    """For each of those contacts and corners, where a survey puts it, or NaN."""
+    corners: Corners
 
 
 class Hypotheses:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arguments import Reference, Sides, Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
-from tvp_gpu_tools.contract.caveats import Caveats, joined
+from tvp_gpu_tools.contract.caveats import Caveat, Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame, Side
 from tvp_gpu_tools.contract.reading import DRAWS
@@ -40,6 +40,8 @@ class Located:
     fit: Fit
     boxes: Box
     """The best estimate and its draws, in metres."""
+    dropped: Caveats
+    """The hints that were left out, which `thing` no longer has."""
 
 
 def side_m(boxes: Box, side: Side) -> Floats:
@@ -158,6 +160,7 @@ class Look:
 
     def _known_size(self, thing: Thing) -> Ruler | None:
         """Its longest known side that the photo shows well."""
+        thing = hints.self_consistent(thing)[0]
         boxes = self._unscaled(hints.without_size(thing), 1.0).boxes
         rulers = [
             Ruler(f"the {side} of the {thing.label}", length_m, side_m(boxes, side))
@@ -170,11 +173,11 @@ class Look:
         self.introduce([thing])
         thing = self._with_reference(thing)
         found = self._unscaled(thing, float(self.scale[0]))
-        boxes, known = found.boxes.scaled(self.scale), hints.known_sides_m(thing)
+        boxes, known = found.boxes.scaled(self.scale), hints.known_sides_m(found.thing)
         if np.isfinite(known).any():  # Its other sides are in proportion to that one, whatever the photo's scale.
             sides_m = found.boxes.sides_m * np.exp(np.nanmean(np.log(known / found.boxes.sides_m), -1, keepdims=True))
             boxes = replace(boxes, sides_m=np.where(np.isnan(known), sides_m, known))
-        return Located(found.thing, found.fit, boxes)
+        return replace(found, boxes=boxes)
 
     def _with_reference(self, thing: Thing) -> Thing:
         """The object that is the reference has the reference's length."""
@@ -214,22 +217,14 @@ class Look:
             pixels = pixels[top:bottom, left:right]
         return self._vqa(question, pixels)
 
-    def _unscaled(self, thing: Thing, scale: float, under: int = 0) -> Located:
-        support_m = None
-        if thing.support and thing.support not in ("floor", *hints.RAISED):
-            if under > 4:
-                raise UserError("bad_hint", f"The {thing.label} ends up standing on itself; correct its support.")
-            named = [
-                other
-                for other in self._cast.things
-                if other.label.casefold() == thing.support.casefold() and other != thing
-            ]
-            base = self._unscaled(
-                hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support), scale, under + 1
-            )
-            support_m = float(base.fit.box.base_m[1] + base.fit.box.sides_m[1])
+    def _unscaled(self, thing: Thing, scale: float) -> Located:
         candidates, chances = self._candidates(thing)
-        fit = self.space.fit(candidates[0], scale, support_m)
+        boxed, support_m, unsupported = candidates[0], None, []
+        if base := self._base_of(thing):
+            support_m = None if self._is_in_a_circle(thing) else self._top_m(base, boxed, scale)
+            if support_m is None:
+                boxed, unsupported = boxed.model_copy(update={"support": None}), [Caveat("no_support", thing.label)]
+        boxed, fit, dropped = self.space.fit_to_sound_hints(boxed, scale, support_m)
         boxes = fit.boxes
         for rival, chance in zip(candidates[1:], chances[1:], strict=True):
             swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
@@ -237,7 +232,37 @@ class Look:
         if not thing.bbox:
             errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
             boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(self.scene.detector.unchecked_box_sigma * errors))
-        return Located(candidates[0], fit, self.space.doubt.stretch(boxes, fit.assumed))
+        return Located(boxed, fit, self.space.doubt.stretch(boxes, fit.assumed), joined(unsupported, dropped))
+
+    def _base_of(self, thing: Thing) -> Thing | None:
+        """The object that it is said to stand on."""
+        if not thing.support or thing.support in ("floor", *hints.RAISED):
+            return None
+        named = [
+            other
+            for other in self._cast.things
+            if other.label.casefold() == thing.support.casefold()
+            and hints.without_size(other) != hints.without_size(thing)
+        ]
+        return hints.without_size(named[0]) if len(named) == 1 else Thing(label=thing.support)
+
+    def _is_in_a_circle(self, thing: Thing) -> bool:
+        stack = [hints.without_size(thing)]
+        while (base := self._base_of(stack[-1])) and base not in stack:
+            stack.append(base)
+        return base == stack[0]
+
+    def _top_m(self, base: Thing, under: Thing, scale: float) -> float | None:
+        """None unless it is one object, and another than the one that it is `under`."""
+        try:
+            found = self._unscaled(base, scale)
+        except UserError as error:
+            if error.code not in ("not_found", "ambiguous"):
+                raise
+            return None
+        if overlap(found.thing.bbox or [], under.bbox or [])[0] > SAME_BOX:
+            return None
+        return float(found.fit.box.base_m[1] + found.fit.box.sides_m[1])
 
     def _candidates(self, thing: Thing) -> tuple[list[Thing], Floats]:
         """The object with its box, then whatever else the label might have meant, with the chance of each."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.caveats import Caveat, Caveats
 from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry import points
@@ -122,14 +123,25 @@ class Space:
     def surface_doubt(self) -> Doubt:
         return self.doubt
 
+    def fit_to_sound_hints(self, thing: Thing, scale: float, support_m: float | None) -> tuple[Thing, Fit, Caveats]:
+        """The object less the hints that cannot hold, its fit, and a caveat for each of those."""
+        thing, caveats = hints.self_consistent(thing)
+        sizeless = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
+        dropped = hints.unusable_corners(thing, self.camera, self.surveyed)
+        while (plain := self.fit(hints.without_corners(sizeless, dropped), scale, support_m)).stray_corner is not None:
+            kept = [index for index in range(len(thing.floor_contacts + thing.top_corners)) if index not in dropped]
+            dropped[kept[plain.stray_corner]] = "no_corner"
+        caveats += tuple(Caveat(kind, thing.label, hint=hints.corner_name(thing, at)) for at, kind in dropped.items())
+        thing = hints.without_corners(thing, dropped)
+        hints.check_sizes(thing, scale, plain)
+        if hints.has_impossible_ratio(thing, plain):
+            thing = thing.model_copy(update={"aspect_ratio": None})
+            caveats += (Caveat("impossible", thing.label, hint="aspect_ratio"),)
+        return thing, self.fit(thing, scale, support_m), caveats
+
     def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
         def work() -> Fit:
-            if thing.known_m or thing.aspect_ratio:
-                unhinted = thing.model_copy(update={"known_m": None, "aspect_ratio": None})
-                hints.check_sizes(thing, scale, self.fit(unhinted, scale, support_m))
-            fit = self.scene.fit(self.stage, thing, scale, self.scale_sigma, support_m, self.surveyed)
-            hints.check_points(thing, fit)
-            return fit
+            return self.scene.fit(self.stage, thing, scale, self.scale_sigma, support_m, self.surveyed)
 
         return self._fits.get((repr(thing), thing.known_m and scale, support_m), work)
 

@@ -114,8 +114,9 @@ class SurveyedSpace(Space):
     @once
     def surveyed(self) -> dict[str, SurveyedPoint]:
         points = self._solved.draws.points_world / (self.doubt.scale / self._model_scale)[:, None, None]
+        depths_m = self._solved.draws.depths_m / (self.doubt.scale / self._model_scale * self.doubt.focal)[:, None]
         return {
-            name: SurveyedPoint(point.pixel, points[:, row])
+            name: SurveyedPoint(point.pixel, points[:, row], depths_m[:, row])
             for row, (name, point) in enumerate(self._survey.points.items())
         }
 

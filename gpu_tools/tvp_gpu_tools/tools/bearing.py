@@ -32,7 +32,7 @@ def on_side(look: Look, found: Located, side: Side) -> Caveats:
         return caveats
     axis = SIDES.index(side)
     if np.isfinite(known_sides_m(found.thing)[axis]):
-        return ()
+        return found.dropped
     rests_on_floor = side == "height" and found.fit.on_floor and not found.fit.bounded[BOTTOM]
     return joined(_out_of_sight(found, axis), on_box(look, found), on_floor(look) if rests_on_floor else ())
 
@@ -61,7 +61,7 @@ def on_box(look: Look, found: Located) -> Caveats:
     if is_sunk(found) and look.space.shows_the_floor:
         caveats.append(Caveat("sunk", label))
     caveats += [Caveat("unexpected", label, side, times) for side, times in unexpected_sides(found).items()]
-    return joined(caveats, look.caveats)
+    return joined(found.dropped, caveats, look.caveats)
 
 
 def on_spot(look: Look, spot: Spot) -> Caveats:

@@ -89,7 +89,7 @@ def locate_and_draw(look: Look, thing: Thing) -> Located:
         f"{letter} {value:.{decimals(max(sides))}f}{'?' * int(assumed)}"
         for letter, value, assumed in zip("WHD", sides, found.fit.assumed | found.fit.cut_sides, strict=True)
     )
-    corners = corner_pixels(thing.floor_contacts + thing.top_corners, look.space.surveyed)
+    corners = corner_pixels(found.thing.floor_contacts + found.thing.top_corners, look.space.surveyed)
     look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", corners)
     return found
 
