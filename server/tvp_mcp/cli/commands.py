@@ -1,5 +1,6 @@
 """Which module carries out each command. Each is imported when it is chosen, so that the server starts quickly."""
 
+import gc
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +17,12 @@ def run(options: Namespace) -> Outcome | None:
     settings = load_settings(**flags, roots=getattr(options, "root", None))
     if picture := getattr(options, "picture", None):
         _refuse_to_replace_photo(options)
-    result = _command(options.command)(settings, options)
+    gc.disable()  # Importing makes many objects and no garbage, so collecting only slows the start.
+    try:
+        command = _command(options.command)
+    finally:
+        gc.enable()
+    result = command(settings, options)
     if picture and result and result.get("pictures"):
         result["pictures"][0] = terminal.save_picture(result["pictures"][0], picture)
     return result
