@@ -19,7 +19,7 @@ class Offer:
 
     @property
     def description(self) -> str:
-        asks = " It uses vqa, so it needs a language model and may answer needs_reply." * self.needs_vqa
+        asks = " It uses vqa, so it needs a language model and may answer needs_reply." if self.needs_vqa else ""
         return f"Learned tool. {self.tool.description}{asks} Example: {self.tool.usage}"
 
 

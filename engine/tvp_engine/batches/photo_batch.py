@@ -111,8 +111,10 @@ def _report(rows: list[Row], photos: int, kept: int, others: int, out: Path) -> 
     tally = Counter(row["status"] for row in rows)
     counts = {"photos": photos, "done": tally["done"], "failed": tally["error"], "waiting": tally["needs_reply"]}
     lines = [f"{out} has rows for {len(rows)} of {photos} photos: {tally['done']} done and {tally['error']} failed."]
-    lines += [f"{kept} rows were there already."] * bool(kept)
-    lines += [f"Left out {others} other files and folders."] * bool(others)
+    if kept:
+        lines.append(f"{kept} rows were there already.")
+    if others:
+        lines.append(f"Left out {others} other files and folders.")
     code = None
     if unfinished := [row for row in rows if not is_final(row)]:
         code, cause = unfinished[-1].get("code"), unfinished[-1]["summary"]

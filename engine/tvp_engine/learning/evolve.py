@@ -42,14 +42,14 @@ class Step(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Fault:
+class FailedTool:
     """A tool that was rejected, as its author is shown it on the next attempt."""
 
     source: str
     fault: str
 
 
-class Learned(Done, frozen=True):
+class Concluded(Done, frozen=True):
     outcome: StepOutcome
     reason: str
     earlier_faults: list[str]
@@ -73,7 +73,7 @@ class Evolution:
     def evolve(self, job: Job, step: Step) -> Done:
         if earlier := self.library.verdicts.of_job(job.id):
             return _result(earlier)
-        faults: list[Fault] = []
+        faults: list[FailedTool] = []
         exposed: list[Example] = []
         for number in range(1, self.settings.attempts + 1):
             attempt, unseen = f"attempt {number}", self.held_out(step.members, exposed)
@@ -88,7 +88,7 @@ class Evolution:
                 verified = verify(job, attempt, replay, tool, step.members, unseen, replacing, last_fault)
                 return self.publish(job, step, tool, verified, faults)
             except Rejected as rejection:
-                faults.append(Fault(proposal.source or str(proposal.existing), str(rejection)))
+                faults.append(FailedTool(proposal.source or str(proposal.existing), str(rejection)))
                 exposed += filter(None, [unseen, *(each for each in step.members if each.program == rejection.program)])
             except UserError as error:
                 if error.code != "bad_reply":
@@ -129,7 +129,7 @@ class Evolution:
         programs = [each.program for each in members]
         return min(reversed(members), key=lambda each: (exposed.count(each), programs.count(each.program)))
 
-    def propose(self, job: Job, attempt: str, step: Step, unseen: Example | None, faults: list[Fault]) -> Proposal:
+    def propose(self, job: Job, attempt: str, step: Step, unseen: Example | None, faults: list[FailedTool]) -> Proposal:
         """Rate the step and, if it rates well, write its function, in one call."""
         tools, least = self.library.tools, self.settings.min_potential
         shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
@@ -152,7 +152,7 @@ class Evolution:
         check_tool(tool, tools.names(), tools.usable(), step.members, self.library.reserved_names)
         return tool
 
-    def publish(self, job: Job, step: Step, tool: Definition, verified: Verified, faults: list[Fault]) -> Done:
+    def publish(self, job: Job, step: Step, tool: Definition, verified: Verified, faults: list[FailedTool]) -> Done:
         """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
         tools, examples, ids = self.library.tools, self.library.examples, [each.id for each in step.members]
         with self.library.transaction():
@@ -170,12 +170,12 @@ class Evolution:
             outcome: StepOutcome = "merged" if step.merging else "learned" if is_new else "reused"
             return self.conclude(job, step, outcome, f"{len(verified.rewritten)} examples now call {tool.name}", faults)
 
-    def conclude(self, job: Job, step: Step, outcome: StepOutcome, reason: str, faults: list[Fault]) -> Learned:
+    def conclude(self, job: Job, step: Step, outcome: StepOutcome, reason: str, faults: list[FailedTool]) -> Concluded:
         verdict = Verdict(outcome=outcome, reason=reason, earlier_faults=[each.fault for each in faults])
         self.library.verdicts.record(job.id, step.cluster, step.merging, verdict)
         return _result(verdict)
 
 
-def _result(verdict: Verdict) -> Learned:
+def _result(verdict: Verdict) -> Concluded:
     said = f"{verdict['outcome'].capitalize()}: {verdict['reason'].rstrip('.')}"
-    return Learned(answer=verdict["outcome"], summary=f"{said}; call evolve_library again for any more.", **verdict)
+    return Concluded(answer=verdict["outcome"], summary=f"{said}; call evolve_library again for any more.", **verdict)

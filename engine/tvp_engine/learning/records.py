@@ -8,12 +8,15 @@ from tvp_gpu_tools.contract.errors import UserError
 
 
 def tool_record(library: LibraryStore, name: str) -> dict[str, Any]:
-    return described({**library.tools.get(name), "examples": library.examples.ids_calling(name)})
-
-
-def described(row: dict[str, Any]) -> dict[str, Any]:
-    tool = define(row["source"])
-    return {**row, "description": tool.description, "signature": tool.header, "usage": tool.usage}
+    record, examples = library.tools.get(name), library.examples.ids_calling(name)
+    tool = define(record["source"])
+    return {
+        **record,
+        "examples": examples,
+        "description": tool.description,
+        "signature": tool.header,
+        "usage": tool.usage,
+    }
 
 
 def example_record(library: LibraryStore, example_id: int) -> dict[str, Any]:
