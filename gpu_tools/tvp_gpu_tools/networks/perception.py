@@ -71,10 +71,10 @@ class Perception:
 
         def segment() -> Arrays:
             encoded = self._see(photo, segmenter, "encode_for_masks")
-            found: Arrays = self.worker.call("segment", encoded, box / (photo.size * 2), photo=photo.digest)
+            found: Arrays = self.worker.call("segment", encoded, box / (photo.size * 2), photo=photo.owner)
             return found
 
-        logits = self._cached(photo.digest, (segmenter, box.tolist()), segment)["logits"]
+        logits = self._cached(photo.owner, _of_copy(photo, (segmenter, box.tolist())), segment)["logits"]
         return cv2.resize(logits.astype(np.float32), photo.size) > 0
 
     def depth_m(self, photo: Photo) -> Floats:
@@ -89,7 +89,7 @@ class Perception:
         self._cache.forget(digest)
 
     def _see(self, photo: Photo, model: str, task: str) -> Arrays:
-        return self._once(photo.digest, model, task, photo.pixels)
+        return self._once(photo.owner, _of_copy(photo, model), task, photo.pixels)
 
     def _once(self, owner: str, key: object, task: str, argument: Any) -> Arrays:
         return self._cached(
@@ -98,3 +98,7 @@ class Perception:
 
     def _cached(self, owner: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
         return self._cache.get(owner, (RECIPE, key, self._networks.precision), compute)
+
+
+def _of_copy(photo: Photo, key: object) -> object:
+    return (photo.digest, key) if photo.made_from else key

@@ -16,6 +16,7 @@ from PIL import ExifTags, Image
 from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.photos import exif, jpeg_ending
+from tvp_gpu_tools.photos.bars import Region, find_content
 from tvp_gpu_tools.photos.formats import opened
 from tvp_gpu_tools.photos.paths import meanings, real_file
 from tvp_gpu_tools.photos.pixels import upright_srgb
@@ -38,6 +39,8 @@ class Photo:
     full_size: tuple[int, int]
     exif_focal_px: float | None = None
     accelerometer_up: tuple[float, float, float] | None = None
+    made_from: str | None = None
+    """The digest of the user's photo, if this is a trimmed or turned copy."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -47,6 +50,29 @@ class Photo:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(self.size).encode() + self.pixels.tobytes()).hexdigest()[:32]
+
+    @property
+    def owner(self) -> str:
+        """The digest under which whatever is computed from this picture is kept, and forgotten."""
+        return self.made_from or self.digest
+
+    @cached_property
+    def content(self) -> Region:
+        """The part that a camera took, which is less than all of a screenshot."""
+        return find_content(self.pixels)
+
+    @cached_property
+    def trimmed(self) -> "Photo":
+        if self.content.size == self.size:
+            return self
+        pixels, size = np.ascontiguousarray(self.pixels[self.content.cells]), self.content.size
+        focal_px = self.exif_focal_px and self.exif_focal_px * math.hypot(*size) / math.hypot(*self.size)
+        return Photo(pixels, size, focal_px, self.accelerometer_up, self.owner)
+
+    def turned(self, quarters: int) -> "Photo":
+        """Anticlockwise."""
+        pixels = np.ascontiguousarray(np.rot90(self.pixels, quarters))
+        return Photo(pixels, (pixels.shape[1], pixels.shape[0]), made_from=self.owner)
 
 
 def open_photo(source: str | Path, name: str = "") -> Photo:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.photos.photo import MOST_BYTES
+from tvp_gpu_tools.photos.photo import MOST_BYTES, Photo
 
 LEAST_VALID = 0.02
 MOST_PIXELS = 50 * 10**6
@@ -18,12 +18,12 @@ MOST_PIXELS = 50 * 10**6
 @dataclass(frozen=True)
 class SensorDepth:
     depth_m: Floats
-    """At the photo's working size, with 0 where the sensor saw nothing."""
+    """At the trimmed photo's working size, with 0 where the sensor saw nothing."""
     unit_m: float
     """What one step of the file was taken to be."""
 
 
-def read_depth(path: Path, size: tuple[int, int], unit_m: float | None) -> SensorDepth:
+def read_depth(path: Path, photo: Photo, unit_m: float | None) -> SensorDepth:
     """Without `unit_m`, integers are millimetres and floats metres."""
     if path.stat().st_size > MOST_BYTES:
         raise UserError("limit", f"{path} is larger than {MOST_BYTES // 10**6} MB; save a smaller copy.")
@@ -42,7 +42,10 @@ def read_depth(path: Path, size: tuple[int, int], unit_m: float | None) -> Senso
         raw = np.zeros(0)
     if raw.ndim != 2 or raw.dtype.kind not in "iuf" or raw.itemsize < 2 or not raw.size:
         raise UserError("bad_input", f"{path} is not a depth map; give a 16-bit PNG in mm or a 2D .npy in metres.")
-    if abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) > 0.05:
+    size = photo.trimmed.size
+    if not _has_shape(raw, size) and _has_shape(raw, photo.size):  # It has the screenshot's bars too.
+        raw = raw[photo.content.scaled(raw.shape[1] / photo.size[0]).cells]
+    if not _has_shape(raw, size):
         raise UserError(
             "bad_input",
             f"The depth map ({raw.shape[1]} x {raw.shape[0]}) is not the upright photo's shape; give an aligned one.",
@@ -57,6 +60,10 @@ def read_depth(path: Path, size: tuple[int, int], unit_m: float | None) -> Senso
     smooth = cv2.resize(depth, size, interpolation=cv2.INTER_LINEAR)
     # Smooth on surfaces, but never a blend of two surfaces or of a surface and a hole.
     return SensorDepth(np.where(np.abs(smooth - nearest) < 0.02 * nearest, smooth, nearest).astype(np.float32), unit_m)
+
+
+def _has_shape(raw: np.ndarray, size: tuple[int, int]) -> bool:
+    return bool(raw.size and abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) <= 0.05)
 
 
 def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:

@@ -13,7 +13,7 @@ from tvp_gpu_tools.geometry.surfaces import Patches, find_patches
 from tvp_gpu_tools.networks.adapters.roles import DepthAdapter
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.solve.evidence.gravity import Gravity
-from tvp_gpu_tools.solve.evidence.lens import EXIF_SIGMA, USUAL_SIGMA, Lens, usual_lens
+from tvp_gpu_tools.solve.evidence.lens import USUAL_SIGMA, Lens, exif_lenses, usual_lens
 from tvp_gpu_tools.solve.orientation import Orientation, orient
 
 SENSOR_DEPTH_SIGMA = 0.005
@@ -62,7 +62,7 @@ def calibrate(
 def _orientation(
     photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
 ) -> tuple[Orientation, Orientation, dict[str, str], list[str]]:
-    found = seen = orient(photo.size, lines, patches, usual_lens(photo.size), None)
+    found = seen = orient(photo.size, lines, patches, [usual_lens(photo.size)], None)
     informed = seen.focal_sigma < USUAL_SIGMA / 2
     sources = {
         "focal_px": "vanishing points" if informed else "mostly assumed: about 29 mm in 35 mm terms",
@@ -77,20 +77,18 @@ def _orientation(
     elif up is not None:
         sources["up"] = "accelerometer and vanishing points"
 
-    stated_px = lens.focal_px if lens else photo.exif_focal_px
-    if stated_px and contradicts(seen, stated_px):
-        off = f"{seen.camera.focal_px / stated_px:.2f} times"
+    stated = [lens] if lens else exif_lenses(photo.exif_focal_px, photo.size)
+    if stated and all(contradicts(seen, each.focal_px) for each in stated):
+        off = f"{seen.camera.focal_px / stated[0].focal_px:.2f} times"
         if lens:
             notes.append(f"The photo's lines suggest {off} the given focal length; check that it is in these pixels.")
         else:
-            stated_px = None
+            stated = []
             notes.append(f"The photo's lines give {off} the focal length in its EXIF, as after a crop, and were used.")
 
-    if stated_px:
+    if stated:
         sources["focal_px"] = "given" if lens else "EXIF"
-        lens = lens or Lens(stated_px, sigma=EXIF_SIGMA)
-    if lens or up:
-        found = orient(
-            photo.size, lines, patches, lens or usual_lens(photo.size), Gravity.of_accelerometer(up) if up else None
-        )
+    if stated or up:
+        gravity = Gravity.of_accelerometer(up) if up else None
+        found = orient(photo.size, lines, patches, stated or [usual_lens(photo.size)], gravity)
     return found, seen, sources, notes

@@ -1,13 +1,13 @@
 """From the detector's raw proposals to one box for each object that is really there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.networks.perception import Eyes
-from tvp_gpu_tools.photos.photo import Photo
+from tvp_gpu_tools.networks.adapters.roles import DetectorAdapter
 from tvp_gpu_tools.scene.typical import common_labels
 
 
@@ -18,12 +18,14 @@ class Detection:
     index: int
 
 
-def detect(eyes: Eyes, photo: Photo, label: str) -> list[Detection]:
-    boxes, scores = eyes.scored_boxes(photo, (label.lower(),))
+def detect(
+    detector: DetectorAdapter, scored_boxes: Callable[[tuple[str, ...]], tuple[Floats, Floats]], label: str
+) -> list[Detection]:
+    boxes, scores = scored_boxes((label.lower(),))
     # The detector gives a chair some score as a sofa, so a box counts only if no other label suits it far better.
-    rivals = eyes.scored_boxes(photo, common_labels())[1].max(-1)
-    scores = np.where(scores[:, 0] >= eyes.detector.share_of_rival * rivals, scores[:, 0], 0)
-    return distinct(boxes, scores, max(eyes.detector.present_score, eyes.detector.share_of_best * scores.max()))
+    rivals = scored_boxes(common_labels())[1].max(-1)
+    scores = np.where(scores[:, 0] >= detector.share_of_rival * rivals, scores[:, 0], 0)
+    return distinct(boxes, scores, max(detector.present_score, detector.share_of_best * scores.max()))
 
 
 def distinct(boxes: Floats, scores: Floats, least_score: float) -> list[Detection]:

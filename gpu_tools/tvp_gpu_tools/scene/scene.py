@@ -26,6 +26,7 @@ from tvp_gpu_tools.scene.detection import Detection, detect, overlap
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh
+from tvp_gpu_tools.scene.trimming import Trim
 from tvp_gpu_tools.scene.typical import common_labels, is_opening, typical
 from tvp_gpu_tools.solve.evidence.lens import Lens, usual_lens
 
@@ -35,6 +36,8 @@ BLANK_CONTRAST = 2.0
 
 
 class Scene:
+    """Its methods take and give the whole picture's pixels. Its properties are of `photo.trimmed`."""
+
     def __init__(
         self,
         photo: Photo,
@@ -46,27 +49,30 @@ class Scene:
         self.photo = photo
         self.detector = eyes.detector
         self.eyes = eyes
-        self.lens = lens
-        self.sensor = sensor_depth.read_depth(depth_file, photo.size, depth_unit_m) if depth_file else None
+        self.trim = Trim(photo)
+        self.lens = lens and self.trim.lens_in(lens)
+        self.sensor = sensor_depth.read_depth(depth_file, photo, depth_unit_m) if depth_file else None
         self._found: Memory[list[Detection]] = Memory()
 
     @once
     def depth_m(self) -> Floats:
         if self.sensor is None:
-            return self.eyes.depth_m(self.photo)
-        return sensor_depth.fill_holes(self.sensor.depth_m, self.eyes.depth_m(self.photo))
+            return self.eyes.depth_m(self.photo.trimmed)
+        return sensor_depth.fill_holes(self.sensor.depth_m, self.eyes.depth_m(self.photo.trimmed))
 
     @once
     def lines(self) -> Lines:
-        if self.photo.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
+        if self.photo.trimmed.pixels[::4, ::4].std(axis=(0, 1)).max() < BLANK_CONTRAST:
             raise UserError("bad_image", "The picture is blank, so nothing in it can be measured; give another photo.")
-        return find_lines(self.photo.pixels)
+        return find_lines(self.photo.trimmed.pixels)
 
     @once
     def calibration(self) -> Calibration:
         lines, depth_m = self.lines, self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(self.photo, lines, depth_m, self.lens, self.eyes.depth_model if self.sensor is None else None)
+        return calibrate(
+            self.photo.trimmed, lines, depth_m, self.lens, self.eyes.depth_model if self.sensor is None else None
+        )
 
     @once
     def scale(self) -> Scale:
@@ -74,19 +80,19 @@ class Scene:
         found = self.calibration
         if self.sensor:
             return Scale(1.0, SENSOR_SCALE_SIGMA)
-        anchors = find_anchors(self.eyes, self.photo)
+        anchors = find_anchors(self.eyes, self.photo.trimmed)
         progress.report("Finding the photo's scale")
-        fits = [self.fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None, {}) for thing in anchors]
+        fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None, {}) for thing in anchors]
         return weigh(self.eyes, found, [fit.log_overall for fit in fits])
 
     @once
     def objections(self) -> list[Objection]:
         """To the given lens and depth file."""
-        found = [self.lens and objections.to_lens(self.lens, self.photo, self.calibration.by_lines)]
+        found = [self.lens and objections.to_lens(self.lens, self.photo.trimmed, self.calibration.by_lines)]
         if self.sensor:
-            sensor_m, network_m = self.sensor.depth_m, self.eyes.depth_m(self.photo)
+            sensor_m, network_m = self.sensor.depth_m, self.eyes.depth_m(self.photo.trimmed)
             stage, valid = self.calibration.stage, sensor_m > 0
-            zoom = np.log(stage.camera.focal_px / usual_lens(self.photo.size).focal_px)
+            zoom = np.log(stage.camera.focal_px / usual_lens(self.photo.trimmed.size).focal_px)
             excess = np.log(np.median(sensor_m[valid] / network_m[valid]))
             # The lens may have been misjudged, so the network's correction for it counts only in the file's favour.
             times = np.exp(min(excess, excess - self.eyes.depth_model.scale_error(zoom)[0], key=abs))
@@ -98,11 +104,15 @@ class Scene:
     @once
     def familiar_things(self) -> int:
         """How many pieces of furniture, people and cars there are."""
-        return sum(typical(thing.label).on_floor > 0.9 for thing in find_anchors(self.eyes, self.photo))
+        return sum(typical(thing.label).on_floor > 0.9 for thing in find_anchors(self.eyes, self.photo.trimmed))
+
+    def scored_boxes(self, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
+        boxes, scores = self.eyes.scored_boxes(self.photo.trimmed, labels)
+        return self.trim.box_out(boxes), scores
 
     def name_of(self, box_xyxy: list[float]) -> str | None:
         """What the detector takes the thing in a box for, if it knows it."""
-        boxes, scores = self.eyes.scored_boxes(self.photo, common_labels())
+        boxes, scores = self.scored_boxes(common_labels())
         for index in np.argsort(-scores.max(-1)):
             if scores[index].max() < self.detector.anchor_score:
                 break
@@ -112,18 +122,22 @@ class Scene:
         return None
 
     def outline(self, box_xyxy: Floats) -> tuple[Mask, Floats]:
+        mask, box = self._outline(self.trim.box_in(box_xyxy))
+        return np.pad(mask, self.photo.content.margins(self.photo.size)), self.trim.box_out(box)
+
+    def _outline(self, box_xyxy: Floats) -> tuple[Mask, Floats]:
         """An object's mask and its box, which is taken to the frame where the object turns out to go that far."""
-        wider = to_frame(box_xyxy, self.photo.size)
+        wider = to_frame(box_xyxy, self.photo.trimmed.size)
         if (wider != box_xyxy).any():
-            box_xyxy = np.where(sides_at_frame(self.eyes.mask(self.photo, wider)), wider, box_xyxy)
-        return self.eyes.mask(self.photo, box_xyxy), box_xyxy
+            box_xyxy = np.where(sides_at_frame(self.eyes.mask(self.photo.trimmed, wider)), wider, box_xyxy)
+        return self.eyes.mask(self.photo.trimmed, box_xyxy), box_xyxy
 
     def find(self, label: str) -> list[Detection]:
-        return self._found.get(label, lambda: detect(self.eyes, self.photo, label))
+        return self._found.get(label, lambda: detect(self.detector, self.scored_boxes, label))
 
     def central_depth_m(self, box_xyxy: list[float]) -> float:
-        middle = np.reshape(box_xyxy, (2, 2)).mean(0)
-        return float(self.depth_m[cells(middle, self.photo.size)])
+        middle = np.reshape(box_xyxy, (2, 2)).mean(0) - self.trim.origin
+        return float(self.depth_m[cells(middle, self.photo.trimmed.size)])
 
     def fit(
         self,
@@ -135,11 +149,25 @@ class Scene:
         surveyed: Mapping[str, SurveyedPoint],
     ) -> Fit:
         """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
+        trim = self.trim
+        return self._fit(
+            trim.stage_in(stage), trim.thing_in(thing), scale, scale_sigma, support_m, trim.surveyed_in(surveyed)
+        )
+
+    def _fit(
+        self,
+        stage: Stage,
+        thing: Thing,
+        scale: float,
+        scale_sigma: float,
+        support_m: float | None,
+        surveyed: Mapping[str, SurveyedPoint],
+    ) -> Fit:
         box = np.array(thing.bbox)
         beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m, surveyed)
         if is_opening(thing.label):
             stage, mask = closed(stage, box)
         else:
-            mask, box = self.outline(box)
+            mask, box = self._outline(box)
         evidence = gather(stage, mask, box)
         return fit_box(stage, evidence, beliefs, DRAWS, np.random.default_rng(zlib.crc32(box.round().tobytes())))

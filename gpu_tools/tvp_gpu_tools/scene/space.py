@@ -33,7 +33,7 @@ class Space:
 
     @once
     def stage(self) -> Stage:
-        return self.scene.calibration.stage.scaled(self.scene.scale.factor)
+        return self.scene.trim.stage_out(self.scene.calibration.stage.scaled(self.scene.scale.factor))
 
     @once
     def doubt(self) -> Doubt:
@@ -113,6 +113,7 @@ class Space:
         if name := self.name_of(spot):
             return self.surveyed[name].draws
         pixel = np.array(spot.pixel)
+        self.scene.trim.check(pixel)
         if spot.on == "surface":
             return points.on_surface(self.stage, self.surface_doubt, pixel)
         if spot.wall:

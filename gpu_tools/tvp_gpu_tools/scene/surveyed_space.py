@@ -20,7 +20,7 @@ from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.space import Space, nearest
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
-from tvp_gpu_tools.solve.evidence.lens import EXIF_SIGMA, Lens, usual_lens
+from tvp_gpu_tools.solve.evidence.lens import Lens, exif_lenses, usual_lens
 from tvp_gpu_tools.solve.surveyed import Solved, solve_survey
 from tvp_gpu_tools.solve.unknowns import PITCH
 from tvp_gpu_tools.solve.witness import Tie
@@ -53,12 +53,13 @@ class SurveyedSpace(Space):
 
     @once
     def _solved(self) -> Solved:
-        scene, photo, survey, span = self.scene, self.scene.photo, self._survey, None
+        scene, photo, survey, span = self.scene, self.scene.photo.trimmed, self._survey, None
         if self._reference and self._reference.length_m:
             span = Span(between=self._ends, length_m=About(value=self._reference.length_m / self._model_scale))
-        depth_map = DepthMap(self.unsurveyed.stage, scene.scale.sigma, not scene.sensor) if self._needs_depth else None
+        depth_map = DepthMap(self._unbent, scene.scale.sigma, not scene.sensor) if self._needs_depth else None
         progress.report("Solving the survey")
-        marks = snapped(photo.pixels, np.reshape([point.pixel for point in survey.points.values()], (-1, 2)))
+        pixels = np.reshape([point.pixel for point in survey.points.values()], (-1, 2))
+        marks = snapped(photo.pixels, pixels - scene.trim.origin)
         points = {
             name: point.model_copy(update={"pixel": mark})
             for (name, point), mark in zip(survey.points.items(), marks.tolist(), strict=True)
@@ -66,14 +67,17 @@ class SurveyedSpace(Space):
         survey = survey.model_copy(update={"points": points})
         return solve_survey(photo.size, survey, span, scene.lines, self._lenses(), self._gravity(), depth_map, DRAWS)
 
+    @property
+    def _unbent(self) -> Stage:
+        """The solve works in the pixels of the trimmed photo."""
+        return self.scene.trim.stage_in(self.unsurveyed.stage)
+
     def _lenses(self) -> list[Lens]:
-        photo = self.scene.photo
-        by_exif = [Lens(photo.exif_focal_px, sigma=EXIF_SIGMA)] if photo.exif_focal_px else []
-        return (
-            [self.scene.lens]
-            if self.scene.lens
-            else [*by_exif, replace(usual_lens(photo.size), sigma=SURVEYED_LENS_SIGMA)]
-        )
+        if self.scene.lens:
+            return [self.scene.lens]
+        photo = self.scene.photo.trimmed
+        by_exif = exif_lenses(photo.exif_focal_px, photo.size)
+        return [*by_exif, replace(usual_lens(photo.size), sigma=SURVEYED_LENS_SIGMA)]
 
     def _gravity(self) -> Gravity:
         if up := self.scene.photo.accelerometer_up:
@@ -92,13 +96,14 @@ class SurveyedSpace(Space):
         lowered = (draws.centre_px[:, 1] - camera.centre_px[1]) / draws.focal_px * np.cos(camera.pitch) ** 2
         tilt = draws[PITCH] - lowered - np.arctan2(np.sin(camera.pitch), np.cos(camera.pitch) * focal)
         field = Field.draw(np.random.default_rng(0), DRAWS)
+        camera = self.scene.trim.camera_out(camera)
         return Doubt(camera, scale * self._model_scale, focal, tilt, draws.height_m / camera.height_m / scale, field)
 
     @once
     def surface_doubt(self) -> Doubt:
         """The depth map has the solve's own error at a surveyed point, and more with the distance from one."""
         draws, stage, doubt = self._solved.draws, self.stage, self.doubt
-        pixels, shared = draws.unknowns.pixels, doubt.scale / doubt.scale[0] * doubt.focal
+        pixels, shared = draws.unknowns.pixels + self.scene.trim.origin, doubt.scale / doubt.scale[0] * doubt.focal
         errors = np.log(draws.depths_m / draws.depths_m[0] / shared[:, None]) / (POINT_DEPTH_SIGMAS * stage.depth_sigma)
         places = pixels / max(stage.camera.size), np.log(stage.depth_at(pixels))
         return replace(doubt, field=doubt.field.through(places, errors))
@@ -107,8 +112,9 @@ class SurveyedSpace(Space):
     def stage(self) -> Stage:
         solved, doubt = self._solved, self.doubt
         floor = Floor(doubt.camera.height_m, float(np.log(doubt.floor).std()), self.shows_the_floor)
-        unbent = self.unsurveyed.stage.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
-        stage = warped(unbent, doubt.camera, floor, solved.draws.unknowns.pixels, solved.draws.depths_m[0])
+        unbent = self._unbent.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
+        stage = warped(unbent, solved.orientation.camera, floor, solved.draws.unknowns.pixels, solved.draws.depths_m[0])
+        stage = self.scene.trim.stage_out(stage)
         return replace(stage, room_yaw=self.room_yaw, room_yaw_sigma=solved.orientation.room_yaw_sigma)
 
     @once

@@ -35,9 +35,11 @@ class Orientation:
         )
 
 
-def orient(size: tuple[int, int], lines: Lines, patches: Patches, lens: Lens, gravity: Gravity | None) -> Orientation:
-    """Without `gravity`, the surfaces say which way is up."""
-    lines, unknowns = lines.longest(), Unknowns(size, {})
+def orient(
+    size: tuple[int, int], lines: Lines, patches: Patches, lenses: list[Lens], gravity: Gravity | None
+) -> Orientation:
+    """`lenses` are rivals, the likeliest first. Without `gravity`, the surfaces say which way is up."""
+    lines, unknowns, lens = lines.longest(), Unknowns(size, {}), lenses[0]
     focals = lens.focal_px * np.exp(lens.sigma * (np.linspace(-1.8, 2.4, 7) if lens.sigma > 0.1 else np.zeros(1)))
     starts: Floats = np.zeros((len(focals), unknowns.count))
     starts[:, LOG_FOCAL], starts[:, SHIFT_X : SHIFT_Y + 1] = np.log(focals), lens.shift(size)
@@ -48,7 +50,9 @@ def orient(size: tuple[int, int], lines: Lines, patches: Patches, lens: Lens, gr
     def rivals(crisp: float) -> list[Rival]:
         shared = [*aligned(lines, size, crisp), *tilt_prior(gravity), *camera_height(1.0, None)]
         return [
-            Rival([*shared, *lens_prior(lens, sigma)], log_prior, starts) for sigma, log_prior in lens.centrings(size)
+            Rival([*shared, *lens_prior(each, sigma)], log_prior - rank, starts)
+            for rank, each in enumerate(lenses)
+            for sigma, log_prior in each.centrings(size)
         ]
 
     solution = Solution.of(unknowns, rivals(1.0), SCHEDULE)

@@ -55,7 +55,7 @@ LOOK_ALIKES = (
 def pick(eyes: Eyes, space: Space, things: tuple[Mention, ...]) -> list[Detection]:
     """One box for each, all of different objects. Raises `Declined`."""
     labels = tuple(dict.fromkeys([*kinds(), *common_labels(), *LOOK_ALIKES]))
-    boxes, scores = eyes.scored_boxes(space.scene.photo, labels)
+    boxes, scores = space.scene.scored_boxes(labels)
     picked = [
         _the_one(eyes.detector, space, thing, boxes, dict(zip(labels, scores.T, strict=True))) for thing in things
     ]

@@ -14,6 +14,7 @@ USUAL_SIGMA, EXIF_SIGMA, GIVEN_SIGMA = 0.35, 0.02, 0.001
 FIXED_SHIFT, SHOT_SHIFT, CROPPED_SHIFT = 1e-4, 0.015, 0.2
 """How far the optical axis is from where it should be, over the picture's long side."""
 CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
+PHONE_CROPS = (1, 16 / 9, 18 / 9, 19.5 / 9, 20 / 9)
 CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.05, 0.3
 """The chance of a crop, by whether the picture has a camera's shape."""
 
@@ -42,6 +43,21 @@ class Lens:
 def usual_lens(size: tuple[int, int]) -> Lens:
     """The picture's mean side: 29 mm in 35 mm terms, between a phone's main camera and a kit lens or a light crop."""
     return Lens(math.sqrt(math.prod(size)), sigma=USUAL_SIGMA)
+
+
+def exif_lenses(focal_px: float | None, size: tuple[int, int]) -> list[Lens]:
+    """What a focal length from EXIF, worked out for this picture's diagonal, may mean. The likeliest is first.
+
+    A phone cuts its 16:9 and square pictures from a 4:3 sensor, and often states the focal length for all of that.
+    """
+    if not focal_px:
+        return []
+    long, short = max(size), min(size)
+    focals_px = [focal_px]
+    if any(math.isclose(long / short, shape, rel_tol=0.01) for shape in PHONE_CROPS):
+        sensor_diagonal_px = max(long / 4, short / 3) * math.hypot(4, 3)
+        focals_px.insert(0, focal_px * sensor_diagonal_px / math.hypot(*size))
+    return [Lens(each, sigma=EXIF_SIGMA) for each in focals_px]
 
 
 def lens_prior(lens: Lens, shift_sigma: float) -> list[Witness]:
