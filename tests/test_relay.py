@@ -74,4 +74,4 @@ def test_a_python_function_gets_the_picture_at_its_own_size(monkeypatch, room, i
         return json.dumps({"answer_type": "count", "estimate": Image.open(io.BytesIO(pictures[0])).height})
 
     with TVP(model=model, home=tmp_path) as tvp:
-        assert tvp.solve(image, "How many rows of pixels are there?")["answer"] == 480
+        assert tvp.solve(image, "How many rows of pixels are there?")["answer"] == 480 + BELOW_PX

@@ -12,12 +12,13 @@ from tvp_engine.models.provider import Prompt
 from tvp_engine.models.relay import TALLEST_PX, with_code
 from tvp_engine.prompts.mark import mark_xyxy
 from tvp_gpu_tools.contract.arguments import Known, Spot
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.photos.photo import WORKING_SIDE_PX, jpeg
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 from tvp_gpu_tools.tools import comparisons, readings, views
 from tvp_gpu_tools.tools.canvas import CYAN, RED, WHITE, Canvas
-from tvp_gpu_tools.tools.close_ups import TILE_PX, TITLE_PX, lifted
+from tvp_gpu_tools.tools.close_ups import GUTTER_PX, TILE_PX, TITLE_PX, lifted
 from tvp_gpu_tools.tools.ticks import RIGHT_PX
 
 SIZES = [(640, 480), (1024, 768), (768, 1024), (1536, 512), (512, 1536), (320, 240), (1536, 90)]
@@ -124,7 +125,7 @@ def test_the_first_close_ups_are_of_the_measured_points_and_centred_on_them(room
     look = SceneCache(Blind(room)).look(replace(room.photo, pixels=pixels), Known(survey=survey))
     comparisons.distance(look, Spot(point="F"), Spot(point="D"))
     sheet = views.for_review(look)[1].astype(int)
-    for left in (0, TILE_PX + RIGHT_PX):
+    for left in (0, TILE_PX + RIGHT_PX + GUTTER_PX):
         part = sheet[TITLE_PX : TITLE_PX + TILE_PX, left : left + TILE_PX]
         rows, columns = np.nonzero(part[..., 1] - part[..., ::2].max(-1) > 100)
         assert (rows.mean(), columns.mean()) == pytest.approx((TILE_PX / 2, TILE_PX / 2), abs=4)
@@ -171,3 +172,19 @@ def test_a_dark_crop_is_lifted_and_a_bright_one_is_left(room):
     dark = room.photo.pixels // 14
     assert np.median(lifted(dark)) > 5 * np.median(dark) and len(np.unique(lifted(dark))) == len(np.unique(dark))
     assert (lifted(room.photo.pixels) == room.photo.pixels).all()
+
+
+@pytest.mark.parametrize("pixel", [[0, 0], [640, 480], [640, 0]])
+def test_a_point_in_the_very_corner_with_a_long_name_gets_its_close_up(room, pixel):
+    survey = survey_of(room)
+    survey["points"] = {"the far corner of the shelf by the door": {"pixel": pixel, "away_m": 4}} | survey["points"]
+    look = SceneCache(Blind(room)).look(room.photo, Known(survey=survey))
+    readings.point(look, Spot(pixel=pixel))
+    assert has(views.for_review(look)[1][TITLE_PX : TITLE_PX + TILE_PX, :TILE_PX], CYAN)
+
+
+def test_a_program_that_failed_on_its_reference_can_still_be_reviewed(room):
+    look = room.look(survey=survey_of(room), reference={"label": "piano", "side": "width", "length_m": 1.5})
+    with pytest.raises(UserError, match="piano"):
+        readings.point(look, Spot(point="A"))
+    assert all(has(picture, CYAN) for picture in views.for_review(look))

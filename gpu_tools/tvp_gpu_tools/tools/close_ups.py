@@ -12,21 +12,24 @@ from tvp_gpu_tools.tools.overlay import colour_of
 from tvp_gpu_tools.tools.ticks import ticked
 
 TILE_PX, TITLE_PX = 160, 18
+GUTTER_PX = 8
+"""Keeps a tile's numbers nearer to it than to the next."""
 TILE_SHARE = 1 / 16
 """Of the photo's long side: wide enough to hold the corner that a mark has missed."""
-DARK, LIFTED_TO = 0.25, 0.3
-"""The darkest quarter of a picture is lifted to this share of white."""
-MOST_GAIN, LEAST_GAMMA = 4.0, 0.45
+DARK, DARK_TO, BRIGHT_TO = 0.25, 0.33, 0.8
+"""The darkest quarter of a picture is lifted to the first of these shares of white, and its brightest to the second."""
+MOST_GAIN, LEAST_GAMMA = 5.0, 0.5
 """More would show only noise."""
 
 
 def lifted(pixels: Pixels) -> Pixels:
     """Never darker, and unchanged if it is well lit."""
-    dark, bright = np.maximum(np.quantile(pixels[::2, ::2].max(-1), [DARK, 0.995]), 1) / 255
-    if dark >= LIFTED_TO:
+    sample = pixels[::2, ::2]
+    dark, bright = max(np.quantile(sample.mean(-1), DARK), 1) / 255, max(np.quantile(sample.max(-1), 0.995), 1) / 255
+    if dark >= DARK_TO:
         return pixels
-    gain = np.clip(min(0.9 / bright, LIFTED_TO / dark), 1, MOST_GAIN)
-    gamma = np.clip(np.log(LIFTED_TO) / np.log(gain * dark), LEAST_GAMMA, 1)
+    gain = np.clip(BRIGHT_TO / bright, 1, MOST_GAIN)
+    gamma = np.clip(np.log(DARK_TO) / np.log(gain * dark), LEAST_GAMMA, 1)
     levels = 255 * np.minimum(gain * np.arange(256) / 255, 1) ** gamma
     return np.asarray(levels.round().astype(np.uint8)[pixels])
 
@@ -50,7 +53,7 @@ def with_frame_ticks(canvas: Canvas, look: Look) -> Pixels:
 def round_boxes(size: tuple[int, int], corners: ArrayLike) -> np.ndarray:
     """The region that holds these corners, with some of what is round them."""
     corners = np.reshape(corners, (-1, 2))
-    margin = 0.15 * np.ptp(corners, axis=0).max() + 0.04 * max(size)
+    margin = 0.08 * np.ptp(corners, axis=0).max() + 0.03 * max(size)
     return np.asarray(np.clip([corners.min(0) - margin, corners.max(0) + margin], 0, size))
 
 
@@ -63,7 +66,7 @@ def tile(look: Look, name: str) -> Pixels:
     for way in np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]) * side / TILE_PX:
         canvas.line(pixel + 7 * way, pixel + 17 * way, colour, 2)
     picture = with_frame_ticks(canvas, look)
-    sheet = Image.new("RGB", (picture.shape[1], picture.shape[0] + TITLE_PX), WHITE)
+    sheet = Image.new("RGB", (picture.shape[1] + GUTTER_PX, picture.shape[0] + TITLE_PX), WHITE)
     sheet.paste(Image.fromarray(picture), (0, TITLE_PX))
     draw, (x, y) = ImageDraw.Draw(sheet), pixel * look.frame.size / look.frame.working_size
     draw.rectangle((0, 0, TILE_PX - 1, TITLE_PX - 1), INK)

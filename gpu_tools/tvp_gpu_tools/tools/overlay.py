@@ -124,7 +124,7 @@ def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Col
         middle = (BOX_CORNERS[a] + BOX_CORNERS[b]) / 2 - [0, 0.5, 0]
         # An edge shows if the camera is outside either of the two faces that meet in it.
         hidden = not (np.sign(middle) * eye > 0.5).any()
-        _line_3d(canvas, camera, corners[[a, b]], colour, 4 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
+        _line_3d(canvas, camera, corners[[a, b]], colour, 5 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
     canvas.keep_clear(np.clip(camera.project(corners), -np.array(camera.size), 2 * np.array(camera.size)))
     middles = camera.project(corners[EDGES].mean(1))
     return middles if any(map(canvas.shows, middles)) else np.clip(middles.mean(0), 0, camera.size)

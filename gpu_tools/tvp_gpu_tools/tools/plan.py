@@ -45,11 +45,11 @@ def plan(look: Look, scale: float, size: tuple[int, int]) -> tuple[Pixels, float
         if plane.kind == "upright" and len(plane.points) > 1:
             start, end = _trace(space, plane, np.array([points[name] for name in plane.points]), scale)
             canvas.line(start, end, WALL, 3)
-            canvas.caption(start + ALONG * (end - start), plane.name or "", WALL, NAME_SIZE)
+            canvas.caption(start + ALONG * (end - start), f"plane {plane.name}", WALL, NAME_SIZE)
     for corners, name, colour in zip(feet, names_of(sketch), itertools.cycle(PALETTE), strict=False):
         following = np.roll(corners, -1, 0)
         for index in range(4):
-            canvas.line(corners[index], following[index], colour, 2 if index else 4)
+            canvas.line(corners[index], following[index], colour, 2 if index else 5)
         canvas.keep_clear(corners)
         canvas.caption((corners + following) / 2, name, colour, 14)
     for ((start, end), caption), colour in zip(spans, span_colours(sketch), strict=True):

@@ -17,16 +17,18 @@ from tvp_gpu_tools.tools.readings import locate_and_draw
 from tvp_gpu_tools.tools.ticks import ticked
 
 SIDE_PX, PLAN_PX = 1024, 768
-SHEET_PLAN_PX, SHEET_PART_PX = 512, 720
+SHEET_PLAN_PX, SHEET_PART_PX = 480, 756
 MOST_TILES = 16
+LEAST_ZOOM = 1.2
+"""A part that cannot be enlarged by this much shows nothing that the photo does not."""
 MOST_OF_THE_PHOTO = 0.75
 LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ? marks a size that was assumed."
 RINGS = "Rings are surveyed points, red if in an outvoted tie."
 REVIEW_LEGEND = (
     "The first picture is the photo with what was measured, the horizon (dashed orange), a grid on the floor, and a "
     "ring at each surveyed point, red if it is in an outvoted tie. The second, if there is one, has brightened "
-    "close-ups (four arms point at each mark; the ticks are the photo's pixels) and a plan from above, with upright "
-    "planes in tan."
+    "close-ups (four arms point at each mark; the ticks right of and below each are the photo's pixels) and a plan "
+    "from above."
 )
 
 
@@ -46,7 +48,7 @@ def show(look: Look, kind: str, region: list[float] | None, things: list[Thing])
         picture, text = _floor(look, region)
     else:
         picture = _crop(look, region, is_measured=bool(things))
-        text = f"The ticks are pixels of the {look.frame.size[0]} x {look.frame.size[1]} photo."
+        text = f"The ticks are pixels of the {look.frame.size[0]} x {look.frame.size[1]} photo; dark parts are lifted."
     look.pictures.append(picture)
     return f"{text} {RINGS}" if look.space.survey.points and kind not in ("depth", "boxes") else text
 
@@ -98,14 +100,14 @@ def _scale(look: Look) -> float:
 
 
 def _tiles(look: Look) -> list[Pixels]:
-    """In columns: the points that were measured, then those in outvoted ties, then the rest."""
-    space = look.space
+    """Columns of close-ups. Those that bear most on the answer come first, in case there are too many."""
+    space, survey = look.space, look.space.survey
     measured = [space.name_of(Spot(pixel=pixel)) for pixel in look.sketch.marks_px]
     outvoted = [name for tie in space.outvoted for name in tie.points]
-    names = [
-        name for name in dict.fromkeys([*measured, *outvoted, *space.survey.points]) if name in space.survey.points
-    ]
-    tiles = [tile(look, str(name)) for name in names[:MOST_TILES]]
+    of_known_lengths = [name for span in survey.lengths for name in span.between]
+    ranked = dict.fromkeys([*measured, *outvoted, *of_known_lengths, *survey.points])
+    names = [name for name in ranked if name and name in survey.points]
+    tiles = [tile(look, name) for name in names[:MOST_TILES]]
     columns = math.ceil(len(tiles) / (4 if len(tiles) > 12 else 3))
     return [np.vstack(tiles[column::columns]) for column in range(columns)]
 
@@ -117,7 +119,7 @@ def _round_the_objects(look: Look) -> list[Pixels]:
     if not corners:
         return []
     region = round_boxes(photo.size, np.clip(np.vstack(corners), 0, photo.size))
-    if np.ptp(region, axis=0).max() > MOST_OF_THE_PHOTO * SHEET_PART_PX:
+    if np.ptp(region, axis=0).max() * LEAST_ZOOM > SHEET_PART_PX:
         return []
     return [with_frame_ticks(part_of(photo.pixels, region, SHEET_PART_PX, lift=True), look)]
 
@@ -147,7 +149,7 @@ def _boxes(look: Look, region: list[float] | None) -> Pixels:
 
 
 def _floor(look: Look, region: list[float] | None) -> tuple[Pixels, str]:
-    canvas = part_of(look.scene.photo.pixels, region, SIDE_PX)
+    canvas = part_of(look.scene.photo.pixels, region, SIDE_PX, lift=True)
     step_m = draw_floor(canvas, look.space, float(look.scale[0]), 0.7)
     draw_horizon(canvas, look.space.camera)
     draw_measured(canvas, look, with_survey=True)
