@@ -14,12 +14,13 @@ from PIL import Image, ImageDraw, ImageFont
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
 
 Colour = tuple[int, int, int]
-WHITE, INK, RED, CYAN = (255, 255, 255), (20, 20, 24), (255, 70, 70), (64, 224, 255)
+WHITE, INK = (255, 255, 255), (20, 20, 24)
+RED, CYAN, ORANGE = (255, 70, 70), (64, 224, 255), (255, 159, 64)
 PALETTE = [
     (255, 214, 10),
     (255, 122, 200),
     (130, 245, 110),
-    (255, 159, 64),
+    ORANGE,
     (190, 170, 255),
     (90, 255, 200),
     (120, 170, 255),
@@ -69,7 +70,7 @@ class Canvas:
         return bool(((low <= point) & (high >= point)).all())
 
     def line(self, start: ArrayLike, end: ArrayLike, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
-        frame = (0, 0, *(self._size << FRACTION_BITS).tolist())
+        frame = (np.array([-width, -width, *(self._size + 2 * width)]) << FRACTION_BITS).tolist()
         visible, *ends = cv2.clipLine(frame, _fixed(self._at(start)), _fixed(self._at(end)))
         if not visible:
             return

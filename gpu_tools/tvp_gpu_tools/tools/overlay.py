@@ -11,7 +11,7 @@ from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.sketch import Sketch, Span, Wireframe
 from tvp_gpu_tools.scene.space import Space
-from tvp_gpu_tools.tools.canvas import CYAN, PALETTE, RED, WHITE, Canvas, Colour
+from tvp_gpu_tools.tools.canvas import CYAN, INK, ORANGE, PALETTE, RED, WHITE, Canvas, Colour
 from tvp_gpu_tools.tools.ticks import round_step
 
 MOST_SIZES_SHOWN = 5
@@ -81,8 +81,10 @@ def draw_survey(canvas: Canvas, look: Look) -> None:
 
 
 def draw_horizon(canvas: Canvas, camera: Camera) -> None:
-    with canvas.faintly(0.8):
-        _line_3d(canvas, camera, camera.position + np.array([[-50.0, 0, 1], [50, 0, 1]]), PALETTE[3], 1, dashed=True)
+    ends = camera.position + np.array([[-50.0, 0, 1], [50, 0, 1]])
+    with canvas.faintly(0.7):
+        _line_3d(canvas, camera, ends, INK, 1)
+        _line_3d(canvas, camera, ends, ORANGE, 1, dashed=True)
 
 
 def draw_floor(canvas: Canvas, space: Space, scale: float, opacity: float) -> float:
