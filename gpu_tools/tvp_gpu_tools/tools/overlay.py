@@ -11,7 +11,7 @@ from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.sketch import Sketch, Span, Wireframe
 from tvp_gpu_tools.scene.space import Space
-from tvp_gpu_tools.tools.canvas import CYAN, PALETTE, RED, WHITE, Canvas, Colour
+from tvp_gpu_tools.tools.canvas import CYAN, INK, ORANGE, PALETTE, RED, WHITE, Canvas, Colour
 from tvp_gpu_tools.tools.ticks import round_step
 
 MOST_SIZES_SHOWN = 5
@@ -81,8 +81,10 @@ def draw_survey(canvas: Canvas, look: Look) -> None:
 
 
 def draw_horizon(canvas: Canvas, camera: Camera) -> None:
-    with canvas.faintly(0.8):
-        _line_3d(canvas, camera, camera.position + np.array([[-50.0, 0, 1], [50, 0, 1]]), PALETTE[3], 1, dashed=True)
+    ends = camera.position + np.array([[-50.0, 0, 1], [50, 0, 1]])
+    with canvas.faintly(0.7):
+        _line_3d(canvas, camera, ends, INK, 1)
+        _line_3d(canvas, camera, ends, ORANGE, 1, dashed=True)
 
 
 def draw_floor(canvas: Canvas, space: Space, scale: float, opacity: float) -> float:
@@ -124,7 +126,7 @@ def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Col
         middle = (BOX_CORNERS[a] + BOX_CORNERS[b]) / 2 - [0, 0.5, 0]
         # An edge shows if the camera is outside either of the two faces that meet in it.
         hidden = not (np.sign(middle) * eye > 0.5).any()
-        _line_3d(canvas, camera, corners[[a, b]], colour, 4 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
+        _line_3d(canvas, camera, corners[[a, b]], colour, 5 if (a, b) == (0, 1) else 1 if hidden else 2, dashed=hidden)
     canvas.keep_clear(np.clip(camera.project(corners), -np.array(camera.size), 2 * np.array(camera.size)))
     middles = camera.project(corners[EDGES].mean(1))
     return middles if any(map(canvas.shows, middles)) else np.clip(middles.mean(0), 0, camera.size)
