@@ -185,7 +185,7 @@ def test_equal_lengths_carry_a_size_to_a_point_that_nothing_else_places(room):
 
 def test_a_follow_up_adds_points_to_a_named_plane(room):
     first = Survey() | Survey(**survey_of(room, "cabinet"))
-    more = Survey(points={"C": {"pixel": [300, 400]}}, planes=[{"kind": "floor", "name": "p1", "points": ["C"]}])
+    more = Survey(points={"C": {"pixel": [300, 400]}}, planes=[{"kind": "floor", "name": "plane 1", "points": ["C"]}])
     assert (first | more).planes[0].points == ["left foot", "right foot", "C"]
 
 

@@ -55,13 +55,13 @@ class Survey(Strict):
 
     def __or__(self, later: "Survey") -> "Survey":
         """With more added. A point or a length that is given again is replaced, and a named plane is extended."""
-        planes = {plane.name or f"p{number}": plane for number, plane in enumerate(self.planes, 1)}
+        planes = {plane.name or f"plane {number}": plane for number, plane in enumerate(self.planes, 1)}
         for plane in later.planes:
             if any(
                 (each.kind, each.points) == (plane.kind, plane.points) and not plane.name for each in planes.values()
             ):
                 continue
-            name = plane.name or next(f"p{n}" for n in range(1, len(planes) + 2) if f"p{n}" not in planes)
+            name = plane.name or next(f"plane {n}" for n in range(1, len(planes) + 2) if f"plane {n}" not in planes)
             if old := planes.get(name):
                 both = {
                     "points": [*dict.fromkeys(old.points + plane.points)],

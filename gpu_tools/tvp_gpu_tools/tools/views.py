@@ -21,7 +21,6 @@ SHEET_PLAN_PX, SHEET_PART_PX = 480, 756
 MOST_TILES = 16
 LEAST_ZOOM = 1.2
 """A part that cannot be enlarged by this much shows nothing that the photo does not."""
-MOST_OF_THE_PHOTO = 0.75
 LEGEND = "W is across the front (the thick edge), dashed edges are at the back, and ? marks a size that was assumed."
 RINGS = "Rings are surveyed points, red if in an outvoted tie."
 REVIEW_LEGEND = (
@@ -63,13 +62,6 @@ def annotated(look: Look, side_px: int = SIDE_PX) -> Pixels:
 def with_ticks(pixels: Pixels) -> Pixels:
     """The picture at its own size, with its pixel coordinates in a margin on the right and below."""
     return ticked(pixels, np.array([(0, 0), pixels.shape[1::-1]], float))
-
-
-def enlarged(pixels: Pixels, boxes_xyxy: list[list[float]]) -> Pixels | None:
-    """The part round some boxes, unless that is most of the picture."""
-    region = round_boxes((pixels.shape[1], pixels.shape[0]), boxes_xyxy)
-    is_small = np.ptp(region, axis=0).max() < MOST_OF_THE_PHOTO * max(pixels.shape)
-    return part_of(pixels, region, SIDE_PX).finish() if is_small else None
 
 
 def for_review(look: Look) -> list[Pixels]:

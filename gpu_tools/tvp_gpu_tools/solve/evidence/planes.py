@@ -94,5 +94,5 @@ def _members(unknowns: Unknowns, plane: Plane) -> tuple[list[int], Floats, Calla
 
 
 def _ties(plane: Plane) -> list[Tie]:
-    where = "the floor" if plane.kind == "floor" else f"the {plane.kind} plane {plane.name or ''}".strip()
+    where = "the floor" if plane.kind == "floor" else f"the {plane.kind} '{plane.name}'"
     return [Tie(f"is on {where}", (name,)) for name in plane.points]
