@@ -31,7 +31,7 @@ def play(engine, result, *replies):
 
 def solve(engine, image, a, b, program=PROGRAM, side="height"):
     result = engine.call("solve_spatial", {"image": image, "question": question(a, b, side)})
-    if "You have the last word" not in result["prompt"]:
+    if "You check the evidence" not in result["prompt"]:
         objects = {"a": {"label": a}, "b": {"label": b}}
         result = play(
             engine, result, {"answer_type": "number", "estimate": 1, "objects": objects, "programs": [program]}

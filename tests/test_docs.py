@@ -31,7 +31,9 @@ def test_example_commands_and_arguments_are_accepted():
         line for page in DOCS.glob("*.md") for line in re.findall(r"^tvp-mcp (.*)", page.read_text("utf-8"), re.M)
     ]
     assert {parser().parse_args(shlex.split(line)).command for line in commands} > {"ask", "call"}
-    assert len([Known(**json.loads(text)) for text in re.findall(r"`(\{\".*?\})`", USAGE)]) > 5
+    assert len([Known(**json.loads(text)) for text in re.findall(r"^\| `(\{\".*?\})`", USAGE, re.M)]) > 5
+    (survey,) = re.findall(r"```json\n(.*?)```", USAGE, re.DOTALL)
+    assert not Known(survey=json.loads(survey)).survey.undefined
 
 
 def test_every_error_code_is_listed():

@@ -36,7 +36,7 @@ def test_a_full_disk_is_named_at_any_step_and_loses_nothing(engine, image, draft
         try:
             result = engine.call("solve_spatial", {"image": data_url(image), "question": f"Wie hoch {'x' * size:.40}"})
             while result["status"] == "needs_reply":
-                text = review() if "You have the last word" in result["prompt"] else draft()
+                text = review() if "You check the evidence" in result["prompt"] else draft()
                 result = engine.call("reply", reply_to(result, text))
         finally:
             room_on_disk(None)

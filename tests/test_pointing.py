@@ -93,4 +93,6 @@ def test_a_grid_box_with_no_mark_is_refused_though_it_lies_inside_the_photo(make
 def test_pixels_that_the_detector_bears_out_need_no_mark_from_any_model(make_engine, api, image, draft, review):
     api.script = [draft(), review()]
     engine = make_engine(model="openai:Qwen3-VL-8B")
-    assert engine.call("solve_spatial", {"image": image, "question": QUESTION})["answer"] == 1.1
+    assert engine.call("solve_spatial", {"image": image, "question": QUESTION})["answer"] == pytest.approx(
+        1.1, rel=0.03
+    )

@@ -41,7 +41,7 @@ def test_the_pages_examples_run(monkeypatch, tmp_path, image, draft, review):
         exec(example, names)
     assert names["low_m"] < 0.75 < names["high_m"]
     assert names["box"]["status"] == "done"
-    assert (names["result"]["answer"], names["learned"]["answer"]) == (1.1, "nothing")
+    assert (names["result"]["answer"], names["learned"]["answer"]) == (pytest.approx(1.1, rel=0.03), "nothing")
     assert model.heard[0][1][0].startswith(b"\xff\xd8")
 
 
@@ -73,7 +73,7 @@ def test_failures_are_raised_with_their_code(image, attempt, code):
 def test_a_malformed_reply_gets_one_more_try(image, draft, review):
     model = scripted("Sure!", draft(), review(), "no", "no")
     with TVP(model=model) as tvp:
-        assert tvp.solve(image, QUESTION)["answer"] == 1.1
+        assert tvp.solve(image, QUESTION)["answer"] == pytest.approx(1.1, rel=0.03)
         assert "not a JSON object" in model.heard[1][0]
         with pytest.raises(UserError) as raised:
             tvp.solve(image, "Which is nearer, the desk or the cabinet?")

@@ -77,7 +77,7 @@ def teach(engine, image, *names, question="How tall is the {}?", program=HEIGHT,
     """The reviewer accepts a recalled program, and where there is none the writer gives this one."""
     for name in names:
         result = ask(engine, image, question.format(name), "normal")
-        if "You have the last word" not in result["prompt"]:
+        if "You check the evidence" not in result["prompt"]:
             draft = {"answer_type": "number", "unit": "m", "estimate": 1, "programs": [program]}
             result = play(engine, result, draft | {"objects": {"a": {"label": name}}})
         result = play(engine, result, {"ratings": [rating], "answer": 1.0})

@@ -37,7 +37,7 @@ def test_a_reply_without_the_code_is_refused_and_the_request_stays_open(engine, 
     assert (refused["code"], refused["pictures"]) == ("bad_reply", asked["pictures"])
     assert engine.call("get_result", {"job_id": refused["job_id"]}) == asked
     sloppy = f"Code: {code_of(asked['request_id']).lower()} "
-    assert "last word" in engine.call("reply", reply_to(asked, draft()) | {"seen": sloppy})["prompt"]
+    assert "You check the evidence" in engine.call("reply", reply_to(asked, draft()) | {"seen": sloppy})["prompt"]
 
 
 def test_a_model_that_cannot_see_gets_the_ways_on_and_teaches_nothing(engine, asked, draft, review):
@@ -63,7 +63,9 @@ def test_a_request_without_pictures_needs_no_code(engine, image):
 
 def test_a_request_that_was_parked_with_no_code_needs_none(engine, asked, draft):
     engine.services.store.change("UPDATE jobs SET result = json_remove(result, '$.needs_seen')")
-    assert "last word" in engine.call("reply", {"request_id": asked["request_id"], "text": draft()})["prompt"]
+    assert (
+        "You check the evidence" in engine.call("reply", {"request_id": asked["request_id"], "text": draft()})["prompt"]
+    )
 
 
 def test_a_python_function_gets_the_picture_at_its_own_size(monkeypatch, room, image, tmp_path):

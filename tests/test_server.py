@@ -42,7 +42,7 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
             assert len(step.content) == 1 + len(step.structured_content["pictures"])
             step = await client.call_tool("reply", teaching.reply_to(step.structured_content, text))
     assert json.loads(step.content[0].text) == step.structured_content
-    assert step.structured_content["answer"] == 1.1
+    assert step.structured_content["answer"] == pytest.approx(1.1, rel=0.03)
     assert len(step.model_dump_json()) < 10**6
 
 

@@ -51,7 +51,7 @@ async def test_a_remote_client_uploads_solves_and_gets_the_pictures(serve, image
         (address,) = final.structured_content["pictures"]
         (resource,) = (await client.read_resource(address)).contents
     assert json.loads(final.content[0].text) == final.structured_content
-    assert final.structured_content["answer"] == 1.1
+    assert final.structured_content["answer"] == pytest.approx(1.1, rel=0.03)
     fetched = served.http.get(address.replace("tvp:/", "")).content
     assert base64.b64decode(final.content[1].data) == base64.b64decode(resource.blob) == fetched
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from surveys import survey_of
 from teaching import reply_to
 from tvp_engine.questions.wording import question_shape
 from tvp_engine.values.answers import Expected
@@ -33,7 +34,8 @@ def test_a_size_question_takes_three_calls_and_shows_its_work(engine, ask, draft
     request = answer(engine, request, draft())
     assert "height_m" in request["prompt"]
     result = answer(engine, request, review())
-    assert (result["answer"], result["unit"], result["answer_type"], result["rests_on"]) == (1.1, "m", "number", "both")
+    assert (result["unit"], result["answer_type"], result["rests_on"]) == ("m", "number", "both")
+    assert result["answer"] == pytest.approx(1.1, rel=0.03)
     assert result["measured"]["value"] == pytest.approx(1.1, rel=0.1)
     assert result["interval"][0] < 1.1 < result["interval"][1]
     assert result["usage"] == {"model_calls": 2}
@@ -84,17 +86,80 @@ def test_the_reviewer_can_correct_an_object(engine, ask, room, draft, review):
     assert answer(engine, request, review(answer=0.75))["measured"]["value"] == pytest.approx(0.75, rel=0.1)
 
 
-def test_an_answer_that_departs_from_the_measurement_is_not_called_measured(engine, ask, draft, review):
-    assert (
-        answer(engine, answer(engine, ask(), draft()), review(answer=1.6, rests_on="measurement"))["rests_on"] == "both"
+def test_the_estimate_by_eye_is_weighed_once_and_by_how_sure_the_measurement_is(engine, ask, room, draft, review):
+    def settled(question, **changes):
+        return answer(engine, answer(engine, ask(question), draft(estimate=1.3, **changes)), review(answer=None))
+
+    boxed = settled("By a box?")
+    assert boxed["measured"]["value"] < boxed["answer"] < 1.3
+    assert boxed["interval"][0] < boxed["answer"] < boxed["interval"][1]
+    cabinet = {"label": "cabinet", "bbox": room.bbox("cabinet"), "expected_m": {"height": 1.3}}
+    hinted = settled("By a box that holds the estimate?", objects={"cabinet": cabinet})
+    assert hinted["answer"] == pytest.approx(hinted["measured"]["value"], rel=1e-3)
+    assert settled("By a survey?", **surveyed(room))["answer"] < (1.1 + boxed["answer"]) / 2
+
+
+@pytest.mark.parametrize(("limit", "rests_on", "settled"), [(0.2, "both", "yes"), (1.08, "eye", "no")])
+def test_only_a_sure_measurement_overrules_the_eye(engine, ask, draft, review, limit, rests_on, settled):
+    program = f'final_result = measure(image, objects["cabinet"])["height_m"] > {limit}'
+    request = answer(engine, ask(), draft(answer_type="yes_no", unit=None, estimate="no", programs=[program]))
+    result = answer(engine, request, review(answer=None))
+    assert (result["rests_on"], result["answer"], result.get("probability", 0) < 0.9) == (rests_on, settled, True)
+
+
+def test_when_measuring_fails_the_answer_is_the_eyes_and_says_so(engine, ask, draft, review):
+    result = answer(engine, answer(engine, ask(), draft()), review(rests_on="eye", answer=None))
+    assert (result["answer"], result["rests_on"], "interval" in result) == (1.0, "eye", False)
+    assert "by eye, as measuring failed" in result["summary"]
+
+
+def surveyed(room, **changes):
+    ends = {"top": {"point": "left top"}, "foot": {"point": "left foot"}}
+    program = 'final_result = distance(image, objects["top"], objects["foot"])["distance_m"]'
+    return {"survey": survey_of(room, "cabinet"), "objects": ends, "programs": [program]} | changes
+
+
+def test_a_survey_is_kept_for_follow_ups_until_it_is_called_wrong(engine, ask, image, room, draft, review):
+    first = answer(engine, answer(engine, ask(), draft(**surveyed(room))), review())
+    request = ask("And how far is it from that spot on the floor?")
+    assert '"left top"' in request["prompt"]
+    more = {
+        "points": {"spot": {"pixel": room.pixel(0, 0, 3)}},
+        "planes": [{"kind": "floor", "name": "plane 1", "points": ["spot"]}],
+    }
+    ends = {"top": {"point": "spot"}, "foot": {"point": "left foot"}}
+    answer(engine, answer(engine, request, draft(**surveyed(room, survey=more, objects=ends))), review())
+
+    def spot():
+        return engine.call("point_3d", {"image": image, "point": "spot"})
+
+    assert spot()["answer"]["point_m"] == pytest.approx([0, 0, 3], abs=0.1)
+    engine.call("rate_answer", {"job_id": first["job_id"], "correct": False})
+    assert spot()["code"] == "bad_hint"
+
+
+def test_the_reviewer_is_told_what_was_outvoted_and_can_correct_it(engine, ask, room, draft, review):
+    survey = survey_of(room, "cabinet")
+    right = survey["points"]["right top"]
+    survey["points"]["right top"] = right | {"pixel": [right["pixel"][0] + 50, right["pixel"][1]]}
+    request = answer(engine, ask(), draft(**surveyed(room, survey=survey)))
+    assert "right top to right foot is plumb" in request["prompt"]
+    request = answer(engine, request, json.dumps({"survey": {"points": {"right top": right}}}))
+    assert "Outvoted" not in request["prompt"]
+    assert answer(engine, request, review())["survey"]["points"]["right top"]["pixel"] == pytest.approx(
+        right["pixel"], 0.01
     )
 
 
-def test_the_range_spans_the_measured_and_the_settled_answer_unless_that_is_by_eye(engine, ask, draft, review):
-    low, high = answer(engine, answer(engine, ask(), draft()), review(answer=1.6))["interval"]
-    assert low < 1.1 < 1.65 < high
-    by_eye = answer(engine, answer(engine, ask(), draft()), review(rests_on="eye"))
-    assert (by_eye["rests_on"], "interval" in by_eye) == ("eye", False)
+def test_an_answer_names_the_cheapest_thing_that_would_narrow_it(engine, image, room):
+    def advice(tool, **arguments):
+        result = engine.call(tool, {"image": image, **arguments})
+        assert "To narrow it" in result["summary"]
+        return result["to_narrow"]["kind"]
+
+    assert advice("measure", label="cabinet") == "length"
+    ratio = "final_result = measure(image, 'cabinet').height_m / measure(image, 'desk').height_m"
+    assert advice("run_program", program=ratio) == "survey"
 
 
 def test_what_needs_no_measuring_is_answered_by_eye_at_once(engine, ask, draft):
@@ -156,7 +221,9 @@ def test_another_process_carries_on_a_job_whose_photo_has_gone(make_engine, imag
     copy.write_bytes(Path(image).read_bytes())
     request = make_engine().call("solve_spatial", {"image": str(copy), "question": QUESTION})
     copy.unlink()
-    assert answer(make_engine(), answer(make_engine(), request, draft()), review())["answer"] == 1.1
+    assert answer(make_engine(), answer(make_engine(), request, draft()), review())["answer"] == pytest.approx(
+        1.1, rel=0.03
+    )
 
 
 def test_a_request_expires(make_engine, image, draft):
