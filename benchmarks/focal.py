@@ -9,11 +9,12 @@ from scoring import relative_error
 from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.space import Space
+from tvp_gpu_tools.scene.suitability import Vouched
 
 if __name__ == "__main__":
     eyes, groups = perception(), defaultdict(list)
     for kind, zoom, photo, true_px in nyu_crops():
-        space = Space(Scene(photo, eyes))
+        space = Space(Scene(photo, eyes), Vouched(True, 0))
         draws = space.camera.focal_px * space.doubt.focal
         for name in (f"{kind} {zoom}x", *["whole and centred"] * (kind != "off-centre")):
             groups[name].append((draws[0], *interval(draws), true_px, max(photo.size)))

@@ -99,6 +99,8 @@ class Eyes:
         self.worker = self
 
     def scored_boxes(self, photo, labels):
+        if photo.made_from and photo.digest not in self.rooms:  # Nothing is known once it is turned.
+            return np.zeros((0, 4)), np.zeros((0, len(labels)))
         room = self.rooms[photo.digest]
         scores = [[0.5 * (name.partition(" #")[0] == label) for label in labels] for name in room.things]
         return np.array([room.bbox(name) for name in room.things]).reshape(-1, 4), np.reshape(scores, (-1, len(labels)))

@@ -119,10 +119,13 @@ class Survey(Strict):
         return any(plane.kind == "floor" or (plane.kind == "level" and plane.height_m) for plane in self.planes)
 
     @property
+    def fixes_the_horizon(self) -> bool:
+        return sum(len(plane.points) for plane in self.planes if plane.kind != "upright") >= 2
+
+    @property
     def stands_alone(self) -> bool:
         """Whether it places all of its points, and fixes the horizon and the scale, with no depth map."""
         on_planes = {name for plane in self.planes for name in plane.points}
-        on_levels = sum(len(plane.points) for plane in self.planes if plane.kind != "upright")
         by_eye = {name for name, point in self.points.items() if point.away_m}
         has_scale = by_eye or self.lengths or self.camera_height_m
-        return bool(on_levels >= 2 and has_scale and self.points.keys() <= by_eye | on_planes)
+        return bool(self.fixes_the_horizon and has_scale and self.points.keys() <= by_eye | on_planes)

@@ -36,11 +36,17 @@ def contradicts(by_lines: Orientation, focal_px: float) -> bool:
 
 
 def calibrate(
-    photo: Photo, lines: Lines, depth_m: Floats, lens: Lens | None, network: DepthAdapter | None
+    photo: Photo,
+    lines: Lines,
+    depth_m: Floats,
+    lens: Lens | None,
+    network: DepthAdapter | None,
+    *,
+    from_above: bool = False,
 ) -> Calibration:
     """`network` is the one that estimated the depths, or None if a sensor measured them."""
     patches = find_patches(depth_m)
-    found, by_lines, sources, notes = _orientation(photo, lines, patches, lens)
+    found, by_lines, sources, notes = _orientation(photo, lines, patches, lens, from_above)
     if network:
         depth_m = square_up(depth_m, patches, found.camera)
         patches = find_patches(depth_m)
@@ -60,15 +66,19 @@ def calibrate(
 
 
 def _orientation(
-    photo: Photo, lines: Lines, patches: Patches, lens: Lens | None
+    photo: Photo, lines: Lines, patches: Patches, lens: Lens | None, from_above: bool
 ) -> tuple[Orientation, Orientation, dict[str, str], list[str]]:
-    found = seen = orient(photo.size, lines, patches, [usual_lens(photo.size)], None)
+    usual = usual_lens(photo.size)
+    overhead = Gravity.from_above(patches, usual.camera(photo.size)) if from_above else None
+    found = seen = orient(photo.size, lines, patches, [usual], overhead)
     informed = seen.focal_sigma < USUAL_SIGMA / 2
     sources = {
         "focal_px": "vanishing points" if informed else "mostly assumed: about 29 mm in 35 mm terms",
         "up": "vanishing points and surfaces" if seen.tilt_sigma < 0.04 else "surfaces",
     }
     notes = []
+    if from_above:
+        sources["up"] = "one flat surface with things lying on it, so from above"
 
     up = photo.accelerometer_up
     if up is not None and seen.tilt_sigma < 0.02 and np.array(up) @ seen.camera.axes[1] < math.cos(0.12):
@@ -89,6 +99,6 @@ def _orientation(
     if stated:
         sources["focal_px"] = "given" if lens else "EXIF"
     if stated or up:
-        gravity = Gravity.of_accelerometer(up) if up else None
-        found = orient(photo.size, lines, patches, stated or [usual_lens(photo.size)], gravity)
+        gravity = Gravity.of_accelerometer(up) if up else overhead
+        found = orient(photo.size, lines, patches, stated or [usual], gravity)
     return found, seen, sources, notes

@@ -16,11 +16,13 @@ from tvp_gpu_tools.geometry.fit import Fit, fit_box
 from tvp_gpu_tools.geometry.frame_edge import sides_at_frame, to_frame
 from tvp_gpu_tools.geometry.lines import Lines, find_lines
 from tvp_gpu_tools.geometry.openings import closed
+from tvp_gpu_tools.geometry.panorama import is_panorama
+from tvp_gpu_tools.geometry.surfaces import find_patches
 from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.photos import sensor_depth
 from tvp_gpu_tools.photos.photo import Photo
-from tvp_gpu_tools.scene import hints, objections
+from tvp_gpu_tools.scene import hints, holding, objections
 from tvp_gpu_tools.scene.calibration import Calibration, calibrate
 from tvp_gpu_tools.scene.detection import Detection, detect, overlap
 from tvp_gpu_tools.scene.hints import SurveyedPoint
@@ -67,12 +69,25 @@ class Scene:
         return find_lines(self.photo.trimmed.pixels)
 
     @once
+    def is_panorama(self) -> bool:
+        return is_panorama(self.lines, self.photo.trimmed.size)
+
+    @once
+    def is_from_above(self) -> bool:
+        return holding.is_from_above(self.eyes, self.photo.trimmed, find_patches(self.depth_m))
+
+    @once
+    def quarters_to_upright(self) -> int:
+        """Anticlockwise. From straight above, every turn is upright."""
+        patches = find_patches(self.depth_m)
+        return 0 if self.is_from_above else holding.quarters_to_upright(self.eyes, self.photo.trimmed, patches)
+
+    @once
     def calibration(self) -> Calibration:
         lines, depth_m = self.lines, self.depth_m
         progress.report("Calibrating the camera")
-        return calibrate(
-            self.photo.trimmed, lines, depth_m, self.lens, self.eyes.depth_model if self.sensor is None else None
-        )
+        network = self.eyes.depth_model if self.sensor is None else None
+        return calibrate(self.photo.trimmed, lines, depth_m, self.lens, network, from_above=self.is_from_above)
 
     @once
     def scale(self) -> Scale:

@@ -13,6 +13,7 @@ from tvp_gpu_tools.photos.photo import Photo, existing_file, open_photo
 from tvp_gpu_tools.scene.look import Look, Vqa
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.space import Space
+from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
 from tvp_gpu_tools.solve.evidence.lens import Lens
 
@@ -21,6 +22,7 @@ class SceneCache:
     def __init__(self, eyes: Eyes) -> None:
         self._eyes = eyes
         self._photos: Memory[Photo] = Memory(8)
+        self._scenes: Memory[Scene] = Memory(8)
         self._spaces: Memory[Space] = Memory(8)
         self._surveyed: Memory[Space] = Memory(16)
 
@@ -29,7 +31,7 @@ class SceneCache:
         return self._photos.get(_version(path), lambda: open_photo(path, name))
 
     def clear(self) -> None:
-        for memory in (self._photos, self._spaces, self._surveyed):
+        for memory in (self._photos, self._scenes, self._spaces, self._surveyed):
             memory.clear()
 
     def look(self, photo: Photo, known: Known, frame: Frame | None = None, vqa: Vqa | None = None) -> Look:
@@ -45,7 +47,9 @@ class SceneCache:
         depth_file = existing_file(known.depth_file, "a depth map") if known.depth_file else None
         sensor = depth_file and (_version(depth_file), known.depth_unit_m)
         key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor
-        space = self._spaces.get(key, lambda: Space(Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m)))
+        scene = self._scenes.get(key, lambda: Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m))
+        vouched = Vouched.by(known)
+        space = self._spaces.get((scene, vouched), partial(Space, scene, vouched))
         survey, reference = known.survey or Survey(), known.reference
         if survey:
             space = self._surveyed.get((space, repr(survey)), partial(SurveyedSpace, space, survey))

@@ -18,6 +18,7 @@ from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.scene import hints
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.solve.witness import Tie
 
 SAME_PIXEL = 0.004
@@ -27,17 +28,18 @@ SAME_PIXEL = 0.004
 class Space:
     """With no survey, it is as the depth map and the lines have it."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, scene: Scene, vouched: Vouched) -> None:
+        self.scene, self.vouched = scene, vouched
         self._fits: Memory[Fit] = Memory()
 
     @once
     def stage(self) -> Stage:
+        self.vouched.check(self.scene)
         return self.scene.trim.stage_out(self.scene.calibration.stage.scaled(self.scene.scale.factor))
 
     @once
     def doubt(self) -> Doubt:
-        found, stage = self.scene.calibration, self.stage
+        stage, found = self.stage, self.scene.calibration
         doubt = Doubt.draw(
             stage.camera,
             DRAWS,

@@ -37,7 +37,7 @@ misjudges a whole room, and more often one end of the reference, so it gets a wi
 class SurveyedSpace(Space):
     def __init__(self, earlier: Space, survey: Survey, reference: Reference | None = None) -> None:
         """`earlier` is the space without the reference if there is one, and else without the survey."""
-        super().__init__(earlier.scene)
+        super().__init__(earlier.scene, earlier.vouched)
         self._earlier, self._reference, self._given = earlier, reference, survey
         self._survey, self._ends = _with_ends(Survey() | survey.without(set()), reference, self.scene.photo.size)
         self._needs_depth = bool(self.scene.sensor) or not self._survey.stands_alone
@@ -53,6 +53,7 @@ class SurveyedSpace(Space):
 
     @once
     def _solved(self) -> Solved:
+        self.vouched.check(self.scene)
         scene, photo, survey, span = self.scene, self.scene.photo.trimmed, self._survey, None
         if self._reference and self._reference.length_m:
             span = Span(between=self._ends, length_m=About(value=self._reference.length_m / self._model_scale))
@@ -85,6 +86,8 @@ class SurveyedSpace(Space):
         if not self._needs_depth:
             return BY_HABIT
         stage = self.unsurveyed.stage
+        if self.scene.is_from_above:
+            return Gravity.from_above(stage.patches, stage.camera)
         return Gravity.of_surfaces(stage.patches, stage.camera, stage.camera.focal_px * np.exp([-0.3, 0, 0.3]))
 
     @once

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.geometry.camera import Camera
+from tvp_gpu_tools.geometry.camera import Camera, unit
 from tvp_gpu_tools.geometry.surfaces import Patches, find_tilt
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, PITCH, ROLL, SHIFT_Y, Guess
 from tvp_gpu_tools.solve.witness import Witness
+
+SIDEWAYS_LEAN = 0.15
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,15 @@ class Gravity:
     def of_surfaces(patches: Patches, camera: Camera, focals_px: Floats) -> "Gravity":
         tilts = np.array([find_tilt(patches, replace(camera, focal_px=focal)) for focal in focals_px])
         return Gravity(np.log(focals_px), tilts, (0.06, 0.06))
+
+    @staticmethod
+    def from_above(patches: Patches, camera: Camera) -> "Gravity":
+        """The surface that fills the picture is level."""
+        x, y, z = unit(np.median(-unit(patches.planes(camera)), axis=0))
+        # Near the nadir a roll is only a turn of the picture, and a small lean to one side would make it a large one.
+        roll = np.arctan2(x, -y) if abs(x) > SIDEWAYS_LEAN else 0.0
+        pitch = np.arctan2(-z, x * np.sin(roll) - y * np.cos(roll))
+        return Gravity(np.zeros(1), np.array([[pitch, roll]]), (0.1, 0.06))
 
     @staticmethod
     def of_accelerometer(up: tuple[float, float, float]) -> "Gravity":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.solver import student
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_X, SHIFT_Y, Guess
 from tvp_gpu_tools.solve.witness import Witness
@@ -15,8 +16,9 @@ FIXED_SHIFT, SHOT_SHIFT, CROPPED_SHIFT = 1e-4, 0.015, 0.2
 """How far the optical axis is from where it should be, over the picture's long side."""
 CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
 PHONE_CROPS = (1, 16 / 9, 18 / 9, 19.5 / 9, 20 / 9)
-CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.05, 0.3
-"""The chance of a crop, by whether the picture has a camera's shape."""
+CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.02, 0.3
+"""The chance of a crop, by whether the picture has a camera's shape, give or take a trimmed edge. A free principal
+point lets two nearly parallel families of lines suit almost any lens, so a crop needs strong evidence."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,13 @@ class Lens:
 
     def centrings(self, size: tuple[int, int]) -> list[tuple[float, float]]:
         """The rival shifts' standard deviations, each with the logarithm of its prior density."""
-        is_usual = any(math.isclose(max(size) / min(size), shape, rel_tol=0.005) for shape in CAMERA_SHAPES)
+        is_usual = any(math.isclose(max(size) / min(size), shape, rel_tol=0.04) for shape in CAMERA_SHAPES)
         cropped = CROPPED_IF_USUAL if is_usual else CROPPED_IF_ODD
         chances = {FIXED_SHIFT: 1.0} if self.sigma <= GIVEN_SIGMA else {SHOT_SHIFT: 1 - cropped, CROPPED_SHIFT: cropped}
         return [(shift, math.log(chance / shift**2 / self.sigma)) for shift, chance in chances.items()]
+
+    def camera(self, size: tuple[int, int]) -> Camera:
+        return Camera(size, self.focal_px, self.centre_px or (size[0] / 2, size[1] / 2))
 
     def shift(self, size: tuple[int, int]) -> Floats:
         middle = np.divide(size, 2)
