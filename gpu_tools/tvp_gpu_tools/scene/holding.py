@@ -19,9 +19,13 @@ RISE_WEIGHT, PLAIN_RISE = 10.0, 0.12
 """Photos show more floors and table tops than ceilings, so on average their surfaces face up."""
 FLAT_DEPTHS = 1.7
 """The far depths over the near ones, in a picture of one surface that faces the camera."""
-LYING = frozenset(
-    ("plate", "bowl", "tray", "pot", "cup", "rug", "keyboard", "laptop", "phone", "remote", "book", "toothbrush")
-) | {"a4", "letter sheet", "bank card", "stovetop"}
+LYING = (
+    *("plate", "bowl", "tray", "pot", "cup", "rug", "stovetop", "toothbrush"),
+    *("keyboard", "laptop", "phone", "remote", "book", "a4", "letter sheet", "bank card"),
+)
+ON_WALLS = ("tv", "monitor", "picture", "whiteboard", "door", "window", "curtain", "shelf", "bookcase", "wall cabinet")
+CLOSE_SECOND = 0.7
+ALIKE_IN_ANY_TURN = ("pillow", "rug", "curtain", "window", "tile", "plate", "box", "book", "mattress")
 
 
 def is_from_above(eyes: Eyes, photo: Photo, patches: Patches) -> bool:
@@ -34,15 +38,15 @@ def is_from_above(eyes: Eyes, photo: Photo, patches: Patches) -> bool:
     if not len(boxes):
         return False
     # What is seen from above is seldom well known: a plate may be taken for a toilet, with the plate a close second.
-    lying = scores[:, [label in LYING for label in labels]].max()
-    return bool(lying >= max(eyes.detector.present_score, 0.7 * scores.max()))
+    lying, on_a_wall = (scores[:, np.isin(labels, kinds)].max() for kinds in (LYING, ON_WALLS))
+    return bool(lying >= max(eyes.detector.present_score, CLOSE_SECOND * scores.max(), on_a_wall / CLOSE_SECOND))
 
 
 def quarters_to_upright(eyes: Eyes, photo: Photo, patches: Patches) -> int:
     """Anticlockwise. A room's edges look alike in every turn, but the detector knows things best when upright."""
-    own = _familiarity(eyes, photo)
-    if own >= PLAINLY_UPRIGHT:
+    if _familiarity(eyes, photo, ALIKE_IN_ANY_TURN) >= PLAINLY_UPRIGHT:
         return 0
+    own = _familiarity(eyes, photo)
     others = {quarters: _familiarity(eyes, photo.turned(quarters)) for quarters in (1, 3)}
     if (rise := -_mean_normal(photo, patches)[1]) < PLAIN_RISE:
         half = _familiarity(eyes, photo.turned(2))
@@ -66,11 +70,12 @@ def quarters_by_survey(survey: Survey) -> int:
     return next((quarters for quarters, along in ((1, x), (2, y), (3, -x)) if along > 0.95), 0)
 
 
-def _familiarity(eyes: Eyes, photo: Photo) -> float:
+def _familiarity(eyes: Eyes, photo: Photo, ignored: tuple[str, ...] = ()) -> float:
     """The scores of the surest things in it, in units of the least score at which a thing is present."""
     boxes, scores = eyes.scored_boxes(photo, common_labels())
     found = distinct(boxes, scores.max(-1), FAINTEST * eyes.detector.present_score)
-    return sum(each.score for each in found[:THINGS_COUNTED]) / eyes.detector.present_score
+    counted = [each.score for each in found if common_labels()[scores[each.index].argmax()] not in ignored]
+    return sum(counted[:THINGS_COUNTED]) / eyes.detector.present_score
 
 
 def _mean_normal(photo: Photo, patches: Patches) -> Floats:
