@@ -15,7 +15,7 @@ from tvp_gpu_tools.solve.evidence.lens import usual_lens
 THINGS_COUNTED, FAINTEST = 5, 0.5
 PLAINLY_UPRIGHT, LEAST_LEAD, LEAST_RATIO = 16.0, 2.5, 1.2
 """Of `_familiarity`. Chosen on rooms, streets and table tops, each in all four turns."""
-RISE_WEIGHT, PLAIN_RISE = 10.0, 0.12
+RISE_WEIGHT, PLAIN_RISE = 4.0, 0.12
 """Photos show more floors and table tops than ceilings, so on average their surfaces face up."""
 FLAT_DEPTHS = 1.7
 """The far depths over the near ones, in a picture of one surface that faces the camera."""
