@@ -15,6 +15,7 @@ FIRM = 50.0
 """Degrees of freedom for a residual that may not be outvoted."""
 FAR_FROM_CORNER, OUTVOTED_SIGMAS = 0.5, 6.0
 """A plain pixel is no corner beyond this share of the object's size, nor a surveyed one beyond so many sigmas."""
+RIVALRY = 4.0
 FEWEST_CHECKED_HINTS = 5
 """Fewer points than this agree with some box by chance, so their agreement earns no more trust."""
 LEAST_SIGMAS_PX = (0.8, 0.05)
@@ -53,6 +54,17 @@ class BoxProblem:
         for index, misses in enumerate((outline, hints) if self.can_check_hints else (outline,)):
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
             self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
+
+    def outline_sigmas(self, found: Floats) -> Floats:
+        """How well the outline alone gives each side, apart from the box's distance, as a share of that side."""
+        box = self.box(found)
+        half_sides = box.axes * box.sides_m[:, None] / 2
+        ends_px = self._camera.project(box.center_m + np.array([half_sides, -half_sides]))
+        lengths_px = np.maximum(np.linalg.norm(ends_px[0] - ends_px[1], axis=-1), 1)
+        # A side that is turned away shares the outline with its neighbour, which takes up as much again of any error.
+        rivalry = 1 + RIVALRY * np.append(lengths_px[2], [lengths_px[2] / 4, lengths_px[0]]) / lengths_px
+        across_sight = 1 - (box.axes @ self._rivals.sight) ** 2
+        return np.asarray(self._sigmas_px[0] * rivalry / lengths_px / np.maximum(across_sight, 1e-3))
 
     def hint_misses_px(self, found: Floats) -> Floats:
         """From each marked corner to its vertex: across, down, and for a surveyed one in depth."""

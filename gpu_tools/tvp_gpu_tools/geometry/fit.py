@@ -72,7 +72,10 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     rows = np.vstack([estimate, found[picks] + steps[..., 0]])
     spanned = problem.spanned(found[best], is_supported=bool(rivals.supported[best]))
     unmodelled = np.minimum(UNMODELLED * stage.depth_sigma, np.where(spanned, UNMODELLED_IF_SPANNED, np.inf))
-    rows[:, LOG_SIDES] += unmodelled * noise(rng, draws, 3)
+    # A crisp outline fixes the proportions, so what is left of that error is the same for those sides.
+    is_outlined = rivals.bounded[best, :3] & rivals.bounded[best, 3:]
+    own = np.minimum(unmodelled, np.where(is_outlined, problem.outline_sigmas(found[best]), np.inf))
+    rows[:, LOG_SIDES] += own * noise(rng, draws, 3) + np.sqrt(unmodelled**2 - own**2) * noise(rng, draws, 1)
     assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs) & ~spanned
     boxes, strays = problem.box(rows), problem.stray_corners(found[best])
     if beliefs.corners.surveyed.any():
