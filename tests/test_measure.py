@@ -330,3 +330,30 @@ def test_a_doorway_is_measured_in_its_wall_and_not_in_the_room_beyond():
     opening = [*room.pixel(-0.45, 2, 3.95), *room.pixel(0.45, 0, 3.95)]
     found = room.look().locate(Thing(label="doorway", bbox=opening)).boxes[0]
     assert [*found.sides_m[:2], found.base_m[2]] == pytest.approx([0.9, 2, 4], rel=0.12)
+
+
+def test_one_known_side_of_a_crisp_door_gives_the_other_within_a_few_centimetres():
+    room = Room({"door": box(0.3, 4, (0.9, 2.0, 0.04))}, replace(CAMERA, pitch=0.1), network_scale=1.2)
+    look = room.look(reference={"label": "door", "bbox": room.bbox("door"), "side": "height", "length_m": 2.0})
+    low, high = readings.measure(look, room.thing("door")).result()["intervals"]["width_m"]
+    assert 0.82 < low < 0.9 < high < 0.98
+
+
+def test_a_headboard_that_the_mask_leaves_out_is_taken_from_the_box(tmp_path):
+    room = Room({"bed": box(0, 3.4, (1.5, 0.55, 2.0)), "headboard": box(0, 4.43, (1.5, 1.1, 0.06))})
+    left, _, right, bottom = room.bbox("bed")
+    bed = Thing(label="bed", bbox=[left, room.bbox("headboard")[1], right, bottom], facing="camera")
+    assert sides(sensed(room, tmp_path), bed)[1] == pytest.approx(1.1, rel=0.1)
+
+
+def test_marked_feet_are_taken_for_the_front_ones_though_the_depth_map_has_the_object_too_near():
+    room = Room({"dresser": box(0, 3.6, (1.0, 0.9, 0.5))})
+    room.network_scale = np.where(room.owner == 0, 0.85, 1)
+    feet = room.camera.project(room.things["dresser"].place()[:2])
+    found = room.look().locate(room.thing("dresser", floor_contacts=feet.tolist(), support="floor")).fit.box
+    assert room.look().space.camera.project(found.place())[:, 1].max() == pytest.approx(feet[:, 1].max(), abs=6)
+
+
+def test_a_hall_is_of_less_sure_a_size_than_a_room():
+    room, hall = (Room({}, walls=box(0, 1.5, (4, 3, length_m))) for length_m in (6, 17))
+    assert hall.look().scene.scale.sigma > 1.05 * room.look().scene.scale.sigma

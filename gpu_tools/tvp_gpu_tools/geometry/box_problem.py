@@ -16,6 +16,9 @@ FIRM = 50.0
 FAR_FROM_CORNER, OUTVOTED_SIGMAS = 0.5, 6.0
 """A plain pixel is no corner beyond this share of the object's size, nor a surveyed one beyond so many sigmas."""
 RIVALRY = 4.0
+"""How much less the outline says of a side when its neighbour is as long in the picture."""
+FAR_FOOT_SIGMAS = 2.0
+"""How unlikely it is that a marked foot is one behind the object, as only an open frame shows those."""
 FEWEST_CHECKED_HINTS = 5
 """Fewer points than this agree with some box by chance, so their agreement earns no more trust."""
 LEAST_SIGMAS_PX = (0.8, 0.05)
@@ -47,7 +50,9 @@ class BoxProblem:
 
     def reweigh(self, found: Floats, best: int) -> None:
         """Trust the outline and the hints more when they turn out to agree with a box better than usual."""
-        outline = self._overreach_px(found[best])[self._rivals.outline_slack[best] == 1]
+        outline = self._overreach_px(found[best])[
+            (self._rivals.outline_slack[best] == 1) & (self._rivals.evidence.leeway_px == 0)
+        ]
         hints = self.hint_misses_px(found[best])[:, :2].ravel()
         self._least_corner_sigma_px /= 3
         spare = max(0, 1 - 6 / max(len(outline) + len(hints), 1))
@@ -61,7 +66,6 @@ class BoxProblem:
         half_sides = box.axes * box.sides_m[:, None] / 2
         ends_px = self._camera.project(box.center_m + np.array([half_sides, -half_sides]))
         lengths_px = np.maximum(np.linalg.norm(ends_px[0] - ends_px[1], axis=-1), 1)
-        # A side that is turned away shares the outline with its neighbour, which takes up as much again of any error.
         rivalry = 1 + RIVALRY * np.append(lengths_px[2], [lengths_px[2] / 4, lengths_px[0]]) / lengths_px
         across_sight = 1 - (box.axes @ self._rivals.sight) ** 2
         return np.asarray(self._sigmas_px[0] * rivalry / lengths_px / np.maximum(across_sight, 1e-3))
@@ -86,17 +90,30 @@ class BoxProblem:
         sides[1] |= is_supported and ends[:, 1].max() == 1
         return np.asarray(sides)
 
-    def _matches(self, found: Floats) -> tuple[Floats, np.ndarray]:
-        """How far each marked corner is from the nearest vertex of its kind, and which vertex that is."""
+    def _matches(self, found: Floats) -> tuple[Floats, np.ndarray, Floats]:
+        """How far each marked corner is from its likeliest vertex, which that is, and how odd a choice it is."""
         corners, camera, near_m = self._corners, self._camera, 0.1 * self._rivals.evidence.distance_m
         vertices = self._vertices(found)[..., None, :, :]
         across = camera.project(vertices, near_m) - corners.pixels[:, None]
         log_depths = np.log(np.maximum(camera.in_camera_frame(vertices)[..., 2:], near_m))
         along = np.nan_to_num(log_depths - corners.log_depths[0][:, None, None]) * camera.focal_px
         misses = np.concatenate([across, along], -1)
-        costs = np.log1p((misses / self._hint_sigmas_px()[:, None]) ** 2 / 4).sum(-1)
+        surprises = FAR_FOOT_SIGMAS * (
+            self._is_behind(found)[..., None, :] & ~(corners.at_top | corners.surveyed)[:, None]
+        )
+        costs = 2.5 * np.log1p((misses / self._hint_sigmas_px()[:, None]) ** 2 / 4).sum(-1) + surprises**2 / 2
         nearest = np.where(self._beliefs.shape.vertices[:, 1] == corners.at_top[:, None], costs, np.inf).argmin(-1)
-        return np.take_along_axis(misses, nearest[..., None, None], -2)[..., 0, :], nearest
+        return (
+            np.take_along_axis(misses, nearest[..., None, None], -2)[..., 0, :],
+            nearest,
+            np.take_along_axis(surprises, nearest[..., None], -1)[..., 0],
+        )
+
+    def _is_behind(self, found: Floats) -> Mask:
+        """For each vertex, whether it is on no side that is turned to the camera."""
+        box, vertices = self.box(found), self._beliefs.shape.vertices[:, ::2]
+        eye = (box.axes @ (self._camera.position - box.base_m)[..., None])[..., ::2, 0] / box.sides_m[..., ::2]
+        return np.asarray((eye[..., None, :] * np.sign(vertices) < np.abs(vertices)).all(-1))
 
     def _hint_sigmas_px(self) -> Floats:
         surveyed = np.maximum(self._corner_sigmas_px, self._least_corner_sigma_px)
@@ -122,7 +139,9 @@ class BoxProblem:
         if beliefs.aspect_ratio:
             terms.append(((log_sides[..., :1] - log_sides[..., 1:2] - np.log(beliefs.aspect_ratio)) / 0.01, FIRM))
         if len(self._corners.pixels):
-            terms.append(((self.hint_misses_px(found) / self._hint_sigmas_px()).reshape(*found.shape[:-1], -1), 4.0))
+            misses, _, surprises = self._matches(found)
+            terms.append(((misses / self._hint_sigmas_px()).reshape(*found.shape[:-1], -1), 4.0))
+            terms.append((surprises, FIRM))
         return terms
 
     def _vertices(self, found: Floats) -> Floats:
@@ -131,7 +150,8 @@ class BoxProblem:
 
     def _overreach_px(self, found: Floats) -> Floats:
         vertices_px = self._camera.project(self._vertices(found), 0.1 * self._rivals.evidence.distance_m)
-        return np.asarray((vertices_px @ COMPASS.T).max(-2) - self._rivals.evidence.reach_px)
+        excess = (vertices_px @ COMPASS.T).max(-2) - self._rivals.evidence.reach_px
+        return np.asarray(excess - np.clip(excess, 0, self._rivals.evidence.leeway_px))
 
     def _outline(self, found: Floats) -> Floats:
         excess, slack = self._overreach_px(found), self._rivals.outline_slack

@@ -14,7 +14,10 @@ from tvp_gpu_tools.geometry.surfaces import Patches
 
 COMPASS = np.column_stack([np.cos(turn := np.linspace(0, 2 * np.pi, 16, endpoint=False)), np.sin(turn)])
 """The directions in the picture in which an outline's reach is compared with a model's."""
+LEFT_TOP_RIGHT_BOTTOM = [8, 12, 0, 4]
 MOST_POINTS = 1200
+MISSED_PART = 0.15
+"""A mask that stops short of its box by this share of it has left a part out, such as a headboard or thin legs."""
 AT_EDGE = 0.014
 """Of the picture's long side. Masks fade just before the frame, and some photos have a thin border."""
 
@@ -47,6 +50,10 @@ class Stage:
 class Evidence:
     reach_px: Floats
     """How far the outline extends in each direction of `COMPASS`."""
+    leeway_px: Floats
+    """How much further it may extend, where the mask has left a part out."""
+    lacking: Mask
+    """The directions in which that part lies."""
     cut: Mask
     hidden: Mask
     """For each direction, whether the outline ends at the frame (`cut`), or at that or at something nearer."""
@@ -83,9 +90,23 @@ def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
     reach = border @ COMPASS.T
     cut, hidden = _hidden_directions(stage, border, reach, inside[sound], size_px)
     points = stage.camera.lift(inside[sound], depths[sound])
-    return Evidence(
-        reach.max(0) + 0.5, cut, hidden, points, float(middle), size_px, inset_px, _yaws(stage, region, size_px)
-    )
+    reach_px, leeway_px, lacking = _filled_out(reach.max(0) + 0.5, box_xyxy)
+    yaws = _yaws(stage, region, size_px)
+    return Evidence(reach_px, leeway_px, lacking, cut, hidden, points, float(middle), size_px, inset_px, yaws)
+
+
+def _filled_out(reach_px: Floats, box_xyxy: Floats) -> tuple[Floats, Floats, Mask]:
+    """The outline's reach, taken out to each side of its box that it is well short of, its leeway, and where to."""
+    edges_px, spans_px = box_xyxy * [-1, -1, 1, 1], np.tile(box_xyxy[2:] - box_xyxy[:2], 2)
+    short_px = edges_px - reach_px[LEFT_TOP_RIGHT_BOTTOM]
+    short_px = np.where(short_px > MISSED_PART * spans_px + 2, short_px - 0.03 * spans_px, 0)
+    towards = np.maximum(COMPASS @ COMPASS[LEFT_TOP_RIGHT_BOTTOM].T, 0).round(6)
+    further_px = towards @ short_px
+    is_square = towards.max(-1) == 1
+    # Where along that side the part lies is not known, so the slanting directions may reach the box's corner.
+    corners_px = box_xyxy[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    leeway_px = np.maximum((corners_px @ COMPASS.T).max(0) - reach_px, 0) * (further_px > 0) * ~is_square
+    return reach_px + further_px * is_square, leeway_px, (towards * (short_px > 0)).max(-1) > 0.7
 
 
 def _tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:

@@ -71,7 +71,8 @@ class Hypotheses:
         # Sharp depth shows for sure when the feet are hidden, and for a plain box that is explanation enough.
         is_sharp, is_plain = self.depth_sigma < 0.02, not beliefs.shape.variation.any()
         explained = is_sharp and is_plain and evidence.hidden[COMPASS[:, 1].argmax()]
-        floats = low > 1.5 * self.floor_sigma_m + 0.15 * high and not explained
+        # With a foot marked, the mask holds more than the top.
+        floats = low > 1.5 * self.floor_sigma_m + 0.15 * high and not explained and beliefs.corners.at_top.all()
         chances = np.array([beliefs.on_floor, 1 - beliefs.on_floor, beliefs.on_floor * PARTLY_SEEN_ODDS * floats])
         rivals = itertools.product(evidence.yaws, range(4), np.flatnonzero(chances))
         yaw, self.yaw_sigma, yaw_odds, turns, stance = np.transpose([[*yaw, *rest] for yaw, *rest in rivals])
@@ -96,7 +97,7 @@ class Hypotheses:
         normals = FACE_NORMALS @ self.axes
         along_sight = normals @ self.sight
         outwards = unit(camera.project(self.middle + 0.05 * self.size_m * normals) - camera.project(self.middle))
-        hidden = evidence.hidden[(outwards @ COMPASS.T).argmax(-1)]
+        hidden = (evidence.hidden | evidence.lacking)[(outwards @ COMPASS.T).argmax(-1)]
         self.bounded = np.where(hidden, along_sight < -0.7, along_sight < 0.7)
         self.bounded &= ~self.partly_seen | ((np.abs(along_sight) < 0.7) & (normals[..., 1] > -0.5))
         self.seen = self.bounded | (along_sight < -0.3)

@@ -47,7 +47,9 @@ def find_anchors(eyes: Eyes, photo: Photo) -> list[Thing]:
 def weigh(eyes: Eyes, calibration: Calibration, anchors: list[tuple[float, float]]) -> Scale:
     """`anchors` holds the logarithm of how much too big each one looks, and its standard deviation."""
     floor, camera = calibration.stage.floor, calibration.stage.camera
-    witnesses = [eyes.depth_model.scale_error(np.log(camera.focal_px / usual_lens(camera.size).focal_px))]
+    by_network, sigma = eyes.depth_model.scale_error(np.log(camera.focal_px / usual_lens(camera.size).focal_px))
+    far_m = float(np.quantile(calibration.stage.depth_m[::8, ::8], 0.95))
+    witnesses = [(by_network, float(np.hypot(sigma, eyes.depth_model.size_error(far_m))))]
     witnesses += [(-excess, float(np.hypot(sigma, eyes.detector.mislabelled_sigma))) for excess, sigma in anchors]
     if floor.seen:
         witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), HAND_HELD_SIGMA))

@@ -21,6 +21,9 @@ from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.solve.witness import Tie
 
+OWN_SCALE_SIGMA = 0.05
+"""The most of the scale's doubt by which one object may differ from its typical size. That error is the same for all
+objects, so granting each the whole of it would loosen their ratios."""
 SAME_PIXEL = 0.004
 """Of the picture's long side: a pixel this near to a surveyed one is that point."""
 
@@ -144,7 +147,8 @@ class Space:
 
     def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
         def work() -> Fit:
-            return self.scene.fit(self.stage, thing, scale, self.scale_sigma, support_m, self.surveyed)
+            scale_sigma = min(self.scale_sigma, OWN_SCALE_SIGMA)
+            return self.scene.fit(self.stage, thing, scale, scale_sigma, support_m, self.surveyed)
 
         return self._fits.get((repr(thing), thing.known_m and scale, support_m), work)
 

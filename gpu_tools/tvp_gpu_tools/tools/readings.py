@@ -6,7 +6,7 @@ from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Mask
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.reading import Reading, decimals, metres
-from tvp_gpu_tools.geometry.camera import UP, Camera
+from tvp_gpu_tools.geometry.camera import UP
 from tvp_gpu_tools.scene.hints import corner_pixels
 from tvp_gpu_tools.scene.look import Located, Look, side_m
 from tvp_gpu_tools.scene.typical import SIDES
@@ -39,7 +39,7 @@ def measure(look: Look, thing: Thing) -> Reading:
             "unseen": list(found.fit.unseen),
             "assumed": _named(found, found.fit.assumed),
             "cut": _named(found, found.fit.cut_sides),
-            "warnings": _warnings(found, look.space.camera),
+            "warnings": _warnings(found),
         },
         _caveats(look, found),
     )
@@ -66,17 +66,13 @@ def _caveats(look: Look, found: Located) -> dict[str, Caveats]:
     }
 
 
-def _warnings(found: Located, lens: Camera) -> list[str]:
+def _warnings(found: Located) -> list[str]:
     """Signs that the box is wrong."""
     warnings = []
     if bearing.misses_a_hint(found):
         warnings.append("the box misses a hinted point")
     for side, times in bearing.unexpected_sides(found).items():
         warnings.append(f"the {side} is {times:.1f} times what was expected")
-    top, bottom = np.reshape(found.thing.bbox or [], (2, 2))[:, 1]
-    lowest = min(lens.project(found.fit.box.place())[:, 1].max(), lens.size[1])
-    if lowest > bottom + 0.3 * (bottom - top):
-        warnings.append("the box goes on well below what is visible, which is wrong unless its base is hidden")
     if bearing.is_sunk(found):
         warnings.append("the box reaches below the floor")
     return warnings

@@ -44,6 +44,8 @@ class DetectorAdapter(Adapter):
 class DepthAdapter(Adapter):
     depth_sigma: float
     """Of a depth's logarithm, apart from the scale of the whole map."""
+    size_error: Callable[[float], float]
+    """From the depth of the far end of its map to how much less sure its scale is than usual, as a deviation."""
     scale_error: Callable[[float], tuple[float, float]]
     """From the logarithm of a focal length over the usual one to that of the factor which the depths then need, and
     its standard deviation."""

@@ -11,6 +11,10 @@ ZOOM_EXPONENT = 0.67
 """It takes a longer lens for a nearer scene: a 2x crop brings its depths to 2 ** -0.67 of what they were."""
 USUAL_LENSES = 0.1
 """How far a lens can be from the usual one, in log focal length, before the scale needs correcting."""
+USUAL_ROOM_M, LARGEST_ROOM_M = 5.0, 12.0
+"""It shrinks a hall towards the rooms that it was trained on. Only its head for streets sees beyond the second."""
+HALL_SIGMA = 0.3
+"""For each unit by which the logarithm of a room's depth is more than usual."""
 
 
 def _has_config(config: Any) -> bool:
@@ -23,6 +27,14 @@ def _scale_error(log_zoom: float) -> tuple[float, float]:
     return ZOOM_EXPONENT * unusual, math.hypot(SCALE_SIGMA, unusual / 4)
 
 
+def _size_error(far_m: float) -> float:
+    return HALL_SIGMA * math.log(far_m / USUAL_ROOM_M) if USUAL_ROOM_M < far_m < LARGEST_ROOM_M else 0.0
+
+
 ZOEDEPTH = DepthAdapter(
-    hub_id="Intel/zoedepth-nyu-kitti", has_config=_has_config, depth_sigma=0.05, scale_error=_scale_error
+    hub_id="Intel/zoedepth-nyu-kitti",
+    has_config=_has_config,
+    depth_sigma=0.05,
+    scale_error=_scale_error,
+    size_error=_size_error,
 )
