@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tvp_engine.settings import Settings
+from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Strict
 from tvp_mcp.protocol import pictures
@@ -48,7 +49,8 @@ class PageApi:
             raise UserError("bad_input", "This is no call; send JSON with a tool's name and arguments.") from None
         result = await result_of(self._engine, call.name, call.arguments, WAIT_S)
         shown = {name: asdict(figure) for name, figure in figures(result).items()}
-        return JSONResponse(pictures.by_address(result) | {"figures": shown})
+        advice = str(Advice(**result["to_narrow"])) if "to_narrow" in result else None
+        return JSONResponse(pictures.by_address(result) | {"figures": shown, "advice": advice})
 
     def picture(self, request: Request) -> Response:
         return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")

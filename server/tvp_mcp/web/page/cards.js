@@ -37,7 +37,9 @@ export function answerCard(question, result, canRate) {
     h("p.asked", question),
     answer !== null && headline(figure ?? { number: answer }, unit),
     figure?.ends && range(answer, interval, "90% range", figure.ends),
-    (answer === null || result.fit || result.caveats?.length > 0) && h("p", result.summary),
+    answer === null || result.fit || result.caveats?.length > 0
+      ? h("p", result.summary)
+      : result.advice && h("p.small", result.advice),
     result.reason && answer !== null && h("p.quiet", result.reason),
     h("div.chips",
       result.rests_on && h("span.chip.good", BASES[result.rests_on]),
@@ -49,7 +51,7 @@ export function answerCard(question, result, canRate) {
     canRate && rating(result.job_id));
 }
 
-export function sizesCard({ answer, figures, summary, caveats }) {
+export function sizesCard({ answer, figures, summary, caveats, advice }) {
   const most = Math.max(...Object.keys(SIDES).map((side) => answer.intervals[side][1]));
   const caption = (side) => {
     if (answer.cut.includes(side)) return "Runs out of the frame";
@@ -62,7 +64,7 @@ export function sizesCard({ answer, figures, summary, caveats }) {
         h("div", h("h3", name), headline(figures[side], "m")),
         range(answer[side], answer.intervals[side], caption(side), figures[side].ends, most))),
     answer.assumed.length > 0 && h("p.small", "An assumed side is out of view, so it rests on a typical size."),
-    caveats?.some(({ kind }) => kind !== "cut" && kind !== "assumed") && h("p.small", summary),
+    h("p.small", caveats?.some(({ kind }) => kind !== "cut" && kind !== "assumed") ? summary : advice),
     answer.warnings.map((warning) => h("p.fault", `Check the picture: ${warning}.`)));
 }
 
