@@ -14,7 +14,9 @@ POINTING_SIGMA = 0.002
 POINT_DEPTH_SIGMAS = 2.0
 """One pixel's depth is less sure than a whole object's."""
 AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
-OUTLINE_STEP = 0.12
+OUTLINE_STEP = 0.3
+PIXEL_DEPTH_SIGMAS = 0.4
+"""The part of a depth's error that its neighbours do not share."""
 
 
 def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
@@ -33,7 +35,7 @@ def depths_around(stage: Stage, pixels: Floats) -> tuple[Floats, Floats]:
     """
     around = np.log(stage.depth_at(pixels[:, None] + AROUND * 2 * POINTING_SIGMA * max(stage.camera.size)))
     nearest, middle, steps = around.min(-1), np.median(around, -1), np.ptp(around, axis=-1)
-    return np.where(steps > OUTLINE_STEP, nearest, middle), np.minimum(steps, OUTLINE_STEP) / 4 + 0.002
+    return np.where(steps > OUTLINE_STEP, nearest, middle), np.hypot(PIXEL_DEPTH_SIGMAS * stage.depth_sigma, steps / 2)
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:
