@@ -40,14 +40,9 @@ def find_lines(pixels: Pixels) -> Lines:
     """Longest first."""
     height, width = pixels.shape[:2]
     zoom = float(np.clip(DETECTION_SIDE_PX / max(width, height), 1, 2))
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    # The detector scans from the left and finds other segments in a mirror image, so it always gets the same one.
-    is_mirrored = grey.mean(0) @ np.linspace(-1, 1, width) > 0
-    grey = cv2.resize(cv2.flip(grey, 1) if is_mirrored else grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, 0.7, 0.6, 1.0).detect(grey)[0]
     ends = (np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2).astype(float) + 0.5) / zoom
-    if is_mirrored:
-        ends[..., 0] = width - ends[..., 0]
     along = ends[:, 1] - ends[:, 0]
     lengths = np.linalg.norm(along, axis=-1)
     # Borders and letterbox bars run along the frame and say nothing of the scene.

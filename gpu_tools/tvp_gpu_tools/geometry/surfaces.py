@@ -45,8 +45,7 @@ def find_patches(depth_m: Floats) -> Patches:
 
 def find_tilt(patches: Patches, camera: Camera) -> tuple[float, float]:
     """The pitch and roll under which most patches are floors or walls, for a photo held roughly upright."""
-    # Every fourth by depth, which unlike every fourth in a row favours neither side.
-    normals = -unit(patches.planes(camera))[np.argsort(patches.inverse_depth)[::4]].astype(np.float32)
+    normals = -unit(patches.planes(camera))[::4].astype(np.float32)
     best = np.array([0.5, 0.0])
     for reach, steps, tolerance in ((np.array([1.1, 0.45]), (23, 9), 0.16), (np.array([0.12, 0.12]), (13, 13), 0.1)):
         pitch, roll = (g.ravel() for g in np.meshgrid(*map(np.linspace, best - reach, best + reach, steps)))
