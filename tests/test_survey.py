@@ -158,3 +158,11 @@ def test_a_mark_snaps_to_a_corner_or_an_edge_and_stays_put_on_a_plain_surface():
     pixels[200:, 300:] = 40
     marks = np.array([[301.5, 198.5], [400.0, 201.5], [100.0, 100.0]])
     assert snapped(pixels, marks) == pytest.approx(np.array([[300, 200], [400, 200], [100, 100]]), abs=0.6)
+
+
+def test_a_point_that_is_removed_and_given_again_loses_its_offset():
+    points = {"a": {"pixel": [10, 10]}, "b": {"pixel": [90, 10]}}
+    wall = {"kind": "upright", "name": "wall", "points": ["a", "b"]}
+    earlier = Survey(points=points, planes=[wall | {"offsets_m": {"a": 0.14, "b": 0.05}}])
+    (plane,) = (earlier.without({"a"}) | Survey(points=points, planes=[wall])).planes
+    assert plane.offsets_m == {"b": 0.05}

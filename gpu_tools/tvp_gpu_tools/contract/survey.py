@@ -86,7 +86,12 @@ class Survey(Strict):
         """Less these points and planes, and every tie that needs one of them."""
         points = {name: point for name, point in self.points.items() if name not in names}
         planes = [
-            plane.model_copy(update={"points": [*dict.fromkeys(name for name in plane.points if name in points)]})
+            plane.model_copy(
+                update={
+                    "points": [*dict.fromkeys(name for name in plane.points if name in points)],
+                    "offsets_m": {name: offset for name, offset in plane.offsets_m.items() if name in points},
+                }
+            )
             for plane in self.planes
             if plane.name not in names
         ]
