@@ -45,7 +45,8 @@ def plan(look: Look, scale: float, size: tuple[int, int]) -> tuple[Pixels, float
         if plane.kind == "upright" and len(plane.points) > 1:
             start, end = _trace(space, plane, np.array([points[name] for name in plane.points]), scale)
             canvas.line(start, end, WALL, 3)
-            canvas.caption(start + ALONG * (end - start), f"plane {plane.name}", WALL, NAME_SIZE)
+            name = f"plane {str(plane.name).removeprefix('plane ')}"
+            canvas.caption(start + ALONG * (end - start), name, WALL, NAME_SIZE)
     for corners, name, colour in zip(feet, names_of(sketch), itertools.cycle(PALETTE), strict=False):
         following = np.roll(corners, -1, 0)
         for index in range(4):
@@ -90,6 +91,8 @@ def _draw_scale(canvas: Canvas, step: float, caption: str, zoom: float) -> None:
 def _trace(space: Space, plane: Plane, points: Floats, scale: float) -> Floats:
     """The two ends of the line along which an upright plane's points stand."""
     along = np.linalg.svd(points - points.mean(0))[2][0]
+    if plane.angle_deg is not None and (plane.square or plane.offsets_m):  # Offset points mislead as to its direction.
+        along = np.array([np.cos(np.radians(plane.angle_deg)), -np.sin(np.radians(plane.angle_deg))])
     if plane.square:
         angle = space.room_yaw + np.round((np.arctan2(-along[1], along[0]) - space.room_yaw) / QUARTER) * QUARTER
         along = np.array([np.cos(angle), -np.sin(angle)])
