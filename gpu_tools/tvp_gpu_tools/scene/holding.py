@@ -15,8 +15,6 @@ from tvp_gpu_tools.solve.evidence.lens import usual_lens
 THINGS_COUNTED, FAINTEST = 5, 0.5
 PLAINLY_UPRIGHT, LEAST_LEAD, LEAST_RATIO = 16.0, 2.5, 1.2
 """Of `_familiarity`. Chosen on rooms, streets and table tops, each in all four turns."""
-RISE_WEIGHT, PLAIN_RISE = 4.0, 0.12
-"""Photos show more floors and table tops than ceilings, so on average their surfaces face up."""
 FLAT_DEPTHS = 1.7
 """The far depths over the near ones, in a picture of one surface that faces the camera."""
 LYING = (
@@ -46,13 +44,12 @@ def quarters_to_upright(eyes: Eyes, photo: Photo, patches: Patches) -> int:
     """Anticlockwise. A room's edges look alike in every turn, but the detector knows things best when upright."""
     if _familiarity(eyes, photo, ALIKE_IN_ANY_TURN) >= PLAINLY_UPRIGHT:
         return 0
-    own = _familiarity(eyes, photo)
-    others = {quarters: _familiarity(eyes, photo.turned(quarters)) for quarters in (1, 3)}
-    if (rise := -_mean_normal(photo, patches)[1]) < PLAIN_RISE:
-        half = _familiarity(eyes, photo.turned(2))
-        others[2] = half + min(-2 * RISE_WEIGHT * rise, half / 2)
-    best = max(others, key=others.__getitem__)
-    return best if others[best] > max(own + LEAST_LEAD, own * LEAST_RATIO) else 0
+    # Photos show more floors and table tops than ceilings, so a turn has to make the surfaces face up more.
+    x, y, _ = _mean_normal(photo, patches)
+    rises = {1: x, 2: y, 3: -x}
+    others = {turn: _familiarity(eyes, photo.turned(turn)) for turn, rise in rises.items() if rise > -y}
+    own, best = _familiarity(eyes, photo), max(others, key=others.__getitem__, default=0)
+    return best if best and others[best] > max(own + LEAST_LEAD, own * LEAST_RATIO) else 0
 
 
 def quarters_by_survey(survey: Survey) -> int:
