@@ -66,7 +66,7 @@ def test_geometry_takes_its_thresholds_and_doubts_from_the_adapters(room):
     eyes = Eyes(room)
     assert Scene(room.photo, eyes).find("desk")
     eyes.detector = replace(OWLVIT, present_score=0.9)
-    eyes.depth_model = replace(ZOEDEPTH, scale_error=lambda _: (0.5, 0.005))
+    eyes.depth_model = replace(ZOEDEPTH, scale_error=lambda _: (0.5, 0.005), size_error=lambda _: 0.0)
     scene = Scene(room.photo, eyes)
     assert scene.find("desk") == []
     assert scene.scale.factor == pytest.approx(1.65, rel=0.02)

@@ -12,6 +12,7 @@ from tvp_engine.programs.toolbox import Toolbox
 from tvp_engine.values.definition import define
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.tools import readings
+from tvp_gpu_tools.tools.ticks import ticked_size
 
 CUT = "the desk runs out of the frame"
 
@@ -123,4 +124,4 @@ def test_the_reviewer_sees_the_photo_in_the_pixels_that_it_is_asked_for(engine, 
     request = engine.call("solve_spatial", {"image": image, "question": "How tall is the desk?"})
     program = "view(image, 'plan')\nfinal_result = measure(image, 'desk')['height_m']"
     request = play(engine, request, {"answer_type": "number", "estimate": 1, "programs": [program]})
-    assert Image.open(Path(request["pictures"][0])).width == room.photo.size[0]
+    assert Image.open(Path(request["pictures"][0])).width == ticked_size(room.photo.size)[0]

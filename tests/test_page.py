@@ -95,7 +95,7 @@ def test_upload_ask_and_correct(page, visit, api, draft, review):
     api.script += [draft(), review()]
     services = visit(model="openai:scripted").engine.services
     submit(page, "Question", QUESTION)
-    expect(page.locator(".headline")).to_have_text(re.compile(r"1\.10?m3 ft 7 in"))
+    expect(page.locator(".headline")).to_have_text(re.compile(r"1\.(09|10?)m3 ft 7 in"))
     expect(page.locator(".range")).to_have_text(re.compile(r"90% range0\.\d+ to 1\.\d+ m"))
     expect(page.locator("#result")).to_contain_text("To narrow it")
     expect(page.locator("#result pre").first).to_have_text(

@@ -109,7 +109,7 @@ def test_forget_leaves_nothing_of_a_photo_and_spares_the_others(make_engine, roo
     assert server.call("get_result", {"job_id": finished["job_id"]}) == finished
     assert server.call("get_result", {"job_id": shown["job_id"]})["code"] == "cancelled"
     assert loc(server, spared)["status"] == "done"
-    assert {photo.digest for photo in server.services.scenes._photos.values()} == {other.photo.digest}
+    assert {photo.digest for photo in server.services.scenes._photos._values.values()} == {other.photo.digest}
 
 
 def test_forget_outlasts_a_job_that_is_working_on_the_photo(make_engine, room, image):

@@ -15,6 +15,8 @@ OFFSET_SIGMA = 0.3
 ANGLE_SIGMA, SQUARE_SIGMA = 0.2, 0.025
 """Radians: of an angle by eye, and of a plane that is said to be square to the room."""
 QUARTER = np.pi / 2
+PLACED = 0.2
+"""The looseness below which the solve has put the points roughly where they belong."""
 
 
 def on_floor(unknowns: Unknowns, plane: Plane) -> list[Witness]:
@@ -58,8 +60,10 @@ def on_upright(unknowns: Unknowns, plane: Plane) -> list[Witness]:
             start = np.angle(((flat - flat.mean(-1, keepdims=True)) ** 2).sum(-1, keepdims=True)) / 2
         else:
             start = np.full_like(guess[angle], np.radians(plane.angle_deg))
-        room = guess.column(ROOM_YAW)
-        guess.values[..., angle] = room + np.round((start - room) / QUARTER) * QUARTER if plane.square else start
+            if plane.square:
+                room = guess.column(ROOM_YAW)
+                start = room + np.round((start - room) / QUARTER) * QUARTER
+        guess.values[..., angle] = start
         guess.values[..., behind] = np.median(depths_m(guess), -1, keepdims=True)
 
     def by_eye(guess: Guess) -> Floats:
@@ -68,7 +72,9 @@ def on_upright(unknowns: Unknowns, plane: Plane) -> list[Witness]:
         )
 
     def squareness(guess: Guess) -> Floats:
-        return np.asarray(np.sin(2 * (guess[angle] - guess.column(ROOM_YAW))) / 2 / SQUARE_SIGMA / slack(guess))
+        # With no angle by eye, the points have to be placed before they can say which wall it is parallel to.
+        is_on = plane.angle_deg is not None or guess.looseness < PLACED
+        return np.asarray(is_on * np.sin(2 * (guess[angle] - guess.column(ROOM_YAW))) / 2 / SQUARE_SIGMA / slack(guess))
 
     witnesses = [Witness(residuals, ties=_ties(plane), begin=begin), Witness(by_eye)]
     if plane.square:
