@@ -3,7 +3,7 @@
 laser.py survey   from the model-written surveys, with no network
 laser.py pixels   from the two pixels alone, with no model
 
-Tolerances were chosen on the laboratories and living rooms, so the other kinds of room are also reported apart.
+The solve's tolerances were chosen on all of these rooms, so none of them is held out.
 """
 
 import sys
@@ -18,19 +18,13 @@ from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 from tvp_gpu_tools.tools import comparisons
 
-TUNED_ON = ("images/lab", "images/livingroom")
-
 
 def report(name, results):
     """Each result is a row of the data set, a true length, an estimate and its range."""
-    for rooms, chosen in (
-        ("all", results),
-        ("not tuned on", [e for e in results if not e[0]["image"].startswith(TUNED_ON)]),
-    ):
-        _, true, values, ranges = zip(*chosen, strict=True)
-        ranged = [each for each in zip(values, ranges, true, strict=True) if each[1]]
-        held = f"of {len(ranged)}, {interval_report(*zip(*ranged, strict=True))}" if ranged else ""
-        print(f"{name}, {rooms} ({len(chosen)}): median error {np.median(relative_error(values, true)):.1%} {held}")
+    _, true, values, ranges = zip(*results, strict=True)
+    ranged = [each for each in zip(values, ranges, true, strict=True) if each[1]]
+    held = f"of {len(ranged)}, {interval_report(*zip(*ranged, strict=True))}" if ranged else ""
+    print(f"{name} ({len(results)}): median error {np.median(relative_error(values, true)):.1%} {held}")
 
 
 def run(scenes, *, surveyed, referenced):

@@ -29,7 +29,7 @@ FIRST_PITCHES = np.radians(np.arange(-30, 90, 5))
 WIDENED = 1.3
 MISPLACED_SIGMA = 0.032
 """A tie can be wrong in a way that nothing contradicts: the point is on the cushion, and not on the seat. These two
-widen the draws for that. They were chosen on half of the rooms of iBims-1."""
+widen the draws for that. They were chosen on 50 rooms of iBims-1."""
 
 
 @dataclass(frozen=True)
