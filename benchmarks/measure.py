@@ -49,7 +49,7 @@ def run(name, scenes):
     results, seconds = [], []
     for row in rows(f"{name}/measurements.jsonl"):
         photo = scenes.photo(str(DATA / name / row["image"]))
-        look = scenes.look(photo, Known(), frame_for(photo, None))
+        look = scenes.look(photo, Known(confirmed=True), frame_for(photo, None))  # That the photo is upright.
         things = {
             key: Thing.model_validate({"label": each["label"], "bbox": each["box"]}, context=look.frame)
             for key, each in row["objects"].items()

@@ -8,6 +8,7 @@ from surveys import survey_of
 from teaching import reply_to
 from tvp_engine.questions.wording import question_shape
 from tvp_engine.values.answers import Expected
+from tvp_engine.values.weighing import weighed
 
 QUESTION = "How tall is the cabinet?"
 
@@ -257,3 +258,8 @@ def test_answers_take_their_standard_form(expected, value, cast):
 def test_an_answer_of_another_kind_is_refused(answer_type, value):
     with pytest.raises(ValueError, match="the answer must be"):
         Expected(answer_type=answer_type).cast(value)
+
+
+def test_a_weighed_answer_lies_between_the_measurement_and_the_estimate():
+    value, (low, high) = weighed(0.642, [0.562, 0.756], 0.63)
+    assert low < 0.63 <= round(value, 6) <= 0.642 < high
