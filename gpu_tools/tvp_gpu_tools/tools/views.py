@@ -76,7 +76,8 @@ def for_review(look: Look) -> list[Pixels]:
         draw_floor(canvas, space, scale, 0.3)
         draw_horizon(canvas, space.camera)
     draw_measured(canvas, look, with_survey=True)
-    panels = _tiles(look) if space.survey.points else _round_the_objects(look)
+    is_a_count = sketch.outlines and not sketch.marks_px
+    panels = _tiles(look) if space.survey.points and not is_a_count else _round_the_objects(look)
     if is_in_3d:
         height = max([SHEET_PLAN_PX, *(len(panel) for panel in panels)])
         panels.append(plan(look, scale, (SHEET_PLAN_PX, height))[0])
@@ -92,12 +93,12 @@ def _scale(look: Look) -> float:
 
 
 def _tiles(look: Look) -> list[Pixels]:
-    """Columns of close-ups. Those that bear most on the answer come first, in case there are too many."""
+    """Columns of close-ups. Those that bear most on the answer come first, then the newest, in case of too many."""
     space, survey = look.space, look.space.survey
     measured = [space.name_of(Spot(pixel=pixel)) for pixel in look.sketch.marks_px]
     outvoted = [name for tie in space.outvoted for name in tie.points]
     of_known_lengths = [name for span in survey.lengths for name in span.between]
-    ranked = dict.fromkeys([*measured, *outvoted, *of_known_lengths, *survey.points])
+    ranked = dict.fromkeys([*measured, *outvoted, *of_known_lengths, *reversed(survey.points)])
     names = [name for name in ranked if name and name in survey.points]
     tiles = [tile(look, name) for name in names[:MOST_TILES]]
     columns = math.ceil(len(tiles) / (4 if len(tiles) > 12 else 3))
