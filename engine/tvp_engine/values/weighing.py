@@ -30,7 +30,10 @@ def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, l
     misses = np.array([(grid - middle) / sigmas, (grid - eye) / np.sqrt((EYE_SIGMA * unit) ** 2 - shared**2)])
     belief = softmax(-(FREEDOM + 1) / 2 * np.log1p(misses**2 / FREEDOM).sum(0))
     found = np.interp([0.5, 0.05, 0.95], belief.cumsum() - belief / 2, grid)
-    found = found[0] + [0, -1, 1] * np.hypot(found - found[0], SIGMAS_TO_90 * shared)
+    reach = np.hypot(found - found[0], SIGMAS_TO_90 * shared)
+    # One model made both, so their agreement proves little: together they are no surer than the surer of them.
+    reach = np.maximum(reach, SIGMAS_TO_90 * np.minimum([0, below, above], EYE_SIGMA * unit))
+    found = found[0] + [0, -1, 1] * reach
     found[0] = np.clip(found[0], *sorted((middle, eye)))  # A lopsided range can push the median past both.
     value, *new_ends = (np.exp(found) if is_size else np.maximum(found, min(values.min(), 0))).tolist()
     return value, new_ends
