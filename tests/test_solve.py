@@ -263,3 +263,12 @@ def test_an_answer_of_another_kind_is_refused(answer_type, value):
 def test_a_weighed_answer_lies_between_the_measurement_and_the_estimate():
     value, (low, high) = weighed(0.642, [0.562, 0.756], 0.63)
     assert low < 0.63 <= round(value, 6) <= 0.642 < high
+
+
+def test_a_range_is_wider_when_the_review_is_less_sure_of_the_ends(engine, ask, room, draft, review):
+    def width(ends):
+        request = answer(engine, ask(f"How tall, with ends {ends}?"), draft(**surveyed(room)))
+        low, high = answer(engine, request, review(ends=ends))["interval"]
+        return high - low
+
+    assert width("given") < width("clear") < width("unsure")

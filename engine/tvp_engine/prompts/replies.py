@@ -11,6 +11,7 @@ from tvp_engine.values.answers import AnswerType, Expected, Value
 from tvp_engine.values.inputs import Program
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Basis
+from tvp_engine.values.weighing import Ends
 from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
@@ -126,6 +127,7 @@ class Review(Reply, frozen=True):
     ratings: list[Annotated[float, Field(ge=1, le=10)]] = []
     answer: Value | bool | None = None
     rests_on: Basis = "both"
+    ends: Ends = "clear"
     reason: str = ""
     mark: Mark | None = None
     survey: SurveyInPicture | None = None

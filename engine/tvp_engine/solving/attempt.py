@@ -15,6 +15,7 @@ from tvp_engine.solving.settling import settle
 from tvp_engine.values.answers import Expected, Value, rounded
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Answered, Evidence, ProgramValue, Unanswerable
+from tvp_engine.values.weighing import widened
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.contract.survey import Survey
@@ -67,6 +68,8 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
     is_counted = any(thing.expected_m for thing in things_in(attempt.objects, None))
     claimed = verdict.rests_on if verdict else "measurement"
     finding, rests_on = settle(best, by_eye, claimed, expected.unit, is_counted=is_counted, is_asked=bool(verdict))
+    if verdict and finding.interval and isinstance(finding.value, float):
+        finding = replace(finding, interval=widened(finding.value, finding.interval, verdict.ends))
     basis = [BASES[rests_on]]
     if attempt.runs and (not best or (best.measured and claimed == "eye")):
         basis.append("as measuring failed")

@@ -1,5 +1,7 @@
 """Weighing a measurement against an estimate by eye, once, by how sure each is."""
 
+from typing import Literal
+
 import numpy as np
 from scipy.special import softmax
 
@@ -14,6 +16,10 @@ LEAST_OWN = 0.35
 EYE_RIGHT = 0.9
 """How often a frontier model's yes, no or choice is right."""
 MOST_TRUSTED = 0.97
+
+Ends = Literal["given", "clear", "unsure"]
+ENDS_SIGMA: dict[Ends, float] = {"given": 0.0, "clear": 0.05, "unsure": 0.15}
+"""The solve knows how well it placed two points, but not whether they are the ends that the person meant."""
 
 
 def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, list[float]]:
@@ -37,6 +43,14 @@ def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, l
     found[0] = np.clip(found[0], *sorted((middle, eye)))  # A lopsided range can push the median past both.
     value, *new_ends = (np.exp(found) if is_size else np.maximum(found, min(values.min(), 0))).tolist()
     return value, new_ends
+
+
+def widened(value: float, interval: list[float], ends: Ends) -> list[float]:
+    reach = SIGMAS_TO_90 * ENDS_SIGMA[ends]
+    if min(value, *interval) > 0:
+        return [float(each) for each in value * np.exp([-1, 1] * np.hypot(np.log(np.divide(interval, value)), reach))]
+    low, high = value + [-1, 1] * np.hypot(np.subtract(interval, value), reach * value)
+    return [float(max(low, 0) if interval[0] >= 0 else low), float(high)]
 
 
 def chance_of_measured(probability: float) -> float:
