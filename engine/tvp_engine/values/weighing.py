@@ -49,8 +49,8 @@ def widened(value: float, interval: list[float], ends: Ends) -> list[float]:
     reach = SIGMAS_TO_90 * ENDS_SIGMA[ends]
     if min(value, *interval) > 0:
         return [float(each) for each in value * np.exp([-1, 1] * np.hypot(np.log(np.divide(interval, value)), reach))]
-    low, high = value + [-1, 1] * np.hypot(np.subtract(interval, value), reach * value)
-    return [float(max(low, 0) if interval[0] >= 0 else low), float(high)]
+    below, above = np.hypot(np.subtract(interval, value), reach * value).tolist()
+    return [max(value - below, 0.0) if interval[0] >= 0 else value - below, value + above]
 
 
 def chance_of_measured(probability: float) -> float:
