@@ -44,6 +44,23 @@ def for_the_tool(size):
     return {"item": "motorcycle", "side": "height", "reference": objects(size)["b"], "reference_side": "height"}
 
 
+def surveyed(size):
+    """A rough survey of the sample photo, for timing only."""
+    zoom = min(size[0] / 741, size[1] / 500)
+    seen = {"back": (200, 425, 2.6), "front": (590, 455, 2.4), "floor": (100, 330, 4.0), "top": (590, 285, 2.2)}
+    points = {
+        name: {"pixel": [size[0] / 2 + (x - 370) * zoom, size[1] / 2 + (y - 250) * zoom], "away_m": away_m}
+        for name, (x, y, away_m) in seen.items()
+    }
+    planes = [{"kind": "floor", "points": ["back", "front", "floor"]}]
+    survey = {"points": points, "planes": planes, "plumb": [["top", "front"]]}
+    return {"a": {"point": "back"}, "b": {"point": "top"}, "known": {"survey": survey}}
+
+
+def as_words(arguments):
+    return [f"{key}={each if isinstance(each, str) else json.dumps(each)}" for key, each in arguments.items()]
+
+
 def photos_in(folder):
     """Three different photos of each size."""
     left, right = map(Image.fromarray, stereo_motorcycle()[:2])
@@ -117,6 +134,8 @@ async def main(folder):
         await timed(client, "solve_spatial", image=warm_up, question="Load the embedder, then wait.")
         for name, size in SIZES.items():
             call = {"image": photos[name][0], **objects(size)}
+            seconds, _ = await timed(client, "distance", image=photos[name][2], **surveyed(size))
+            report(name, "a surveyed span in a new photo", seconds, stock[name])
             report(name, "a new photo", (await timed(client, "distance", **call))[0], stock[name])
             seconds, result = await timed(client, LEARNED, image=call["image"], **for_the_tool(size))
             assert result["interval"]
@@ -134,12 +153,11 @@ async def main(folder):
         report(name, "again after a restart", (await timed(client, "distance", **call))[0], stock[name])
         print(f"workers started for it: {len(workers())}")
     for name, size in SIZES.items():
-        words = [photos[name][2], "a=motorcycle", f"b={json.dumps(objects(size)['b'])}"]
-        seconds, _ = run("-m", "tvp_mcp", "call", "distance", *words, env=environment)
-        report(name, "a new photo from the command line", seconds, loading + stock[name])
-        words = [
-            f"{key}={each if isinstance(each, str) else json.dumps(each)}" for key, each in for_the_tool(size).items()
-        ]
+        for what, arguments in (("a surveyed span", surveyed(size)), ("a new photo", objects(size))):
+            words = [photos[name][2], *as_words(arguments)]
+            seconds, _ = run("-m", "tvp_mcp", "call", "distance", *words, env=environment)
+            report(name, f"{what} from the command line", seconds, loading + stock[name])
+        words = as_words(for_the_tool(size))
         seconds, _ = run("-m", "tvp_mcp", "call", LEARNED, photos[name][2], *words, env=environment)
         report(name, "a learned tool from the command line", seconds, loading + 2 * stock[name])
 
