@@ -18,7 +18,7 @@ EYE_RIGHT = 0.9
 MOST_TRUSTED = 0.97
 
 Ends = Literal["given", "clear", "unsure"]
-ENDS_SIGMA: dict[Ends, float] = {"given": 0.0, "clear": 0.05, "unsure": 0.15}
+ENDS_SIGMA: dict[Ends, float] = {"given": 0.0, "clear": 0.07, "unsure": 0.15}
 """The solve knows how well it placed two points, but not whether they are the ends that the person meant."""
 
 
