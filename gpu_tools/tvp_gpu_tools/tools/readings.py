@@ -113,7 +113,7 @@ def camera(look: Look) -> Reading:
 def point(look: Look, spot: Spot) -> Reading:
     points = look.point(spot)
     away = np.linalg.norm(points - look.camera_position_m, axis=-1)
-    look.sketch.dot(look.space.pixel_of(spot), f"{away[0]:.2f} m away")
+    look.sketch.dot(look.space.pixel_of(spot), f"{away[0]:.2f} m away, {points[0, 1]:z.2f} m up")
     placed = bearing.on_spot(look, spot)
     raised = joined(placed, bearing.on_floor(look))
     return Reading(
