@@ -183,6 +183,6 @@ def test_the_command_line_calls_runs_asks_and_relays(home, motorcycle, tmp_path)
 def test_the_demo_answers_from_the_starter_library_and_saves_a_picture(home, tmp_path):
     command = [sys.executable, "-m", "tvp_mcp", "demo", "--home", home, "--picture", tmp_path / "demo.png", "--json"]
     answers = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["answers"]
-    assert [each["usage"]["model_calls"] for each in answers] == [0] * 4
+    assert [each["usage"]["model_calls"] for each in answers] == [0] * 3
     assert answers[0]["interval"][0] < 1.1 < answers[0]["interval"][1]
     assert Image.open(tmp_path / "demo.png").width >= 741

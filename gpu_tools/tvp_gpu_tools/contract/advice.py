@@ -11,7 +11,7 @@ WORDS: dict[Kind, str] = {
     "length": "give one real length near it, such as a door's height or an A4 sheet's",
     "nearer_length": "give a longer known length, right beside it",
     "original": "use the original file from the camera, which records the lens",
-    "survey": "ask it as a question, so that a model ties it to the floor and walls",
+    "survey": "have a model answer it, and tie it to the floor and walls",
     "closer": "take a photo from closer, with its ends and the floor in plain view",
     "ends": "take a photo that shows both of its ends and the floor",
 }

@@ -19,7 +19,6 @@ from tvp_mcp.cli import terminal
 QUESTIONS = (
     "How tall is the motorcycle?",
     "How long is the motorcycle, in feet?",
-    "How far away is the motorcycle?",
     "If the motorcycle is 2.1 m long, how tall is it?",
 )
 NEXT = 'Now try your own: tvp-mcp ask PHOTO "How tall is the door?", or tvp-mcp install claude-desktop'
