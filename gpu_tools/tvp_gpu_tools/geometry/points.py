@@ -35,7 +35,8 @@ def depths_around(stage: Stage, pixels: Floats) -> tuple[Floats, Floats]:
     """
     around = np.log(stage.depth_at(pixels[:, None] + AROUND * 2 * POINTING_SIGMA * max(stage.camera.size)))
     nearest, middle, steps = around.min(-1), np.median(around, -1), np.ptp(around, axis=-1)
-    return np.where(steps > OUTLINE_STEP, nearest, middle), np.hypot(PIXEL_DEPTH_SIGMAS * stage.depth_sigma, steps / 2)
+    sigmas = np.hypot(PIXEL_DEPTH_SIGMAS * stage.depth_sigma, np.minimum(steps, OUTLINE_STEP) / 2)
+    return np.where(steps > OUTLINE_STEP, nearest, middle), sigmas
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:

@@ -1,6 +1,7 @@
 """One caller's look at a photo: their pixels, what they know of its scale, and what has been drawn for them."""
 
 import itertools
+import math
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,9 @@ from tvp_gpu_tools.scene.typical import typical
 SAME_BOX = 0.7
 
 Vqa = Callable[[str, Pixels], str]
+
+SHORTEST_REFERENCE = 0.05
+"""Of the picture's long side."""
 
 
 @dataclass(frozen=True)
@@ -115,13 +119,16 @@ class Look:
         sizes = [ruler for thing in sorted(self._cast.sized, key=repr) if (ruler := self._known_size(thing))]
         if self.reference:
             reference = self._ruler(self.reference, "the reference")
-            if reference.is_vague and not (self.reference.points and self.space.without_reference.surveyed):
+            is_in_the_solve = self.space.without_reference is not self.space
+            # The solve weighs doubtful depths at the ends, so there only the length in the picture has to be enough.
+            ends, least_px = self.reference.points, SHORTEST_REFERENCE * max(self.scene.photo.size)
+            is_long = ends and is_in_the_solve and math.dist(*ends) > least_px
+            if reference.is_vague and not (is_long or (ends and self.space.without_reference.surveyed)):
                 raise UserError(
                     "bad_hint",
                     "The reference is too short or too hidden to set the scale; give a longer one in full view.",
                 )
             pairs = [(reference, size) for size in sizes]
-            is_in_the_solve = self.space.without_reference is not self.space
             draws = self.space.doubt.scale if is_in_the_solve else self._weighed(reference.scale)
             found = [self._objection("reference", reference)]
             if found[0] and self.reference.points:  # It may be the survey that is wrong.
