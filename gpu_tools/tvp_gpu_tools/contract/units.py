@@ -90,6 +90,8 @@ def figure(value: float, unit: str | None, interval: list[float] | None = None) 
     if symbol := unit_of(unit):
         metres = float(number) * UNIT_M[symbol]
         converted = _imperial(metres) if symbol.endswith("m") else f"{_on_grid(metres, _step(metres, 0))} m"
+    elif unit in ("m²", "m2"):
+        converted = _imperial_area(float(number))
     if interval:
         first, last = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
         ends = f"{_on_grid(first, step)} to {_on_grid(last, step)} {unit or ''}".strip()
@@ -103,6 +105,24 @@ def in_words(value: float, unit: str | None, interval: list[float] | None = None
     return " ".join(filter(None, [shown.number, unit, notes and f"({notes})"]))
 
 
+def on_label(length_m: float, unit: str = "m") -> str:
+    """Short, for a picture: "1.25 m", "125 cm" or "4 ft 1 in"."""
+    if unit == "ft":
+        return _imperial(length_m)
+    if unit == "m" and length_m < 0.1:
+        unit = "mm"
+    value = length_m / UNIT_M[unit]
+    decimals = int(value < 10) + int(unit == "m")
+    return f"{value:.{decimals}f} {unit}"
+
+
+def area_on_label(area_m2: float, unit: str = "m") -> str:
+    if not unit.endswith("m"):
+        return _imperial_area(area_m2)
+    value, unit = (area_m2 * 1e4, "cm²") if area_m2 < 0.1 else (area_m2, "m²")
+    return f"{_on_grid(value, _step(value, 0))} {unit}"
+
+
 def _step(value: float, width: float) -> float:
     """A power of ten: at most a fifth of the range and a fifteenth of the value, and no finer than three digits."""
     rough = max(min(width / 5, abs(value) / 15 or math.inf), 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 2))
@@ -111,6 +131,12 @@ def _step(value: float, width: float) -> float:
 
 def _on_grid(value: float, step: float) -> str:
     return f"{round(value / step) * step:.{max(0, -round(math.log10(step)))}f}"
+
+
+def _imperial_area(area_m2: float) -> str:
+    inches = area_m2 / INCH_M**2
+    value, unit = (inches, "sq in") if abs(inches) < 144 else (inches / 144, "sq ft")
+    return f"{_on_grid(value, _step(value, math.inf if value else 0))} {unit}"
 
 
 def _imperial(metres: float) -> str:

@@ -23,6 +23,23 @@ class Span:
     """For each end, the pixel that was marked, if it is a point and not an object's side."""
 
 
+@dataclass(frozen=True)
+class Polygon:
+    corners_world: Floats
+    corners_px: Floats
+    area_m2: float
+    sides_m: Floats
+
+
+@dataclass(frozen=True)
+class Angle:
+    corners_world: Floats
+    """An end, the vertex and the other end."""
+    corners_px: Floats
+    """A slope has only the first two, as its other arm is the level."""
+    degrees: float
+
+
 @dataclass
 class Sketch:
     """Each mark is keyed by its place, so that measuring something twice draws it once."""
@@ -31,6 +48,8 @@ class Sketch:
     outlines: dict[tuple[float, ...], str] = field(default_factory=dict)
     spans: dict[bytes, Span] = field(default_factory=dict)
     dots: dict[tuple[float, ...], str] = field(default_factory=dict)
+    polygons: dict[bytes, Polygon] = field(default_factory=dict)
+    angles: dict[bytes, Angle] = field(default_factory=dict)
 
     def wireframe(self, box: Box, label: str, sizes: str, hints_px: list[list[float]]) -> None:
         self.wireframes[box.base_m.tobytes()] = Wireframe(box, label, sizes, hints_px)
@@ -43,6 +62,12 @@ class Sketch:
 
     def dot(self, pixel: list[float], caption: str) -> None:
         self.dots[tuple(pixel)] = caption
+
+    def polygon(self, polygon: Polygon) -> None:
+        self.polygons[polygon.corners_px.tobytes()] = polygon
+
+    def angle(self, angle: Angle) -> None:
+        self.angles[angle.corners_px.tobytes()] = angle
 
     @property
     def marks_px(self) -> list[list[float]]:

@@ -97,6 +97,25 @@ def relation(
     return comparisons.relation(image, a, b, viewpoint)
 
 
+def area(
+    image: "Look",
+    outline: Annotated[
+        list[Place], Field(min_length=3, max_length=100, description="Its corners in order round it, as for distance.")
+    ],
+) -> "Reading":
+    """The size of a flat shape: a floor, a wall, a top. Gives area_m2, perimeter_m and sides_m (a list)."""
+    from tvp_gpu_tools.tools import outlines
+
+    return outlines.area(image, outline)
+
+
+def angle(image: "Look", a: Place, b: Place, c: Place | None = None) -> "Reading":
+    """Gives angle_deg at b, between places as for distance. Without c, the slope of the line from level."""
+    from tvp_gpu_tools.tools import outlines
+
+    return outlines.angle(image, a, b, c)
+
+
 def will_fit(
     image: "Look",
     item: Annotated[
@@ -133,5 +152,5 @@ def view(
 PAPER_TOOLS = (loc, depth, vqa, same_object, get_2D_object_size)
 BASE_TOOLS = {
     function.__name__: Tool(function)
-    for function in (*PAPER_TOOLS, measure, camera, point_3d, distance, relation, will_fit, view)
+    for function in (*PAPER_TOOLS, measure, camera, point_3d, distance, relation, area, angle, will_fit, view)
 }

@@ -1,10 +1,10 @@
 """Lines and captions that stay legible on any photo. Pixel (0, 0) is the square from (0, 0) to (1, 1)."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distribution
 
 import cv2
 import numpy as np
@@ -49,6 +49,13 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
+@cache
+def caption_font(size: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has only ASCII, so no "m²" and no accents in a label."""
+    path = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return ImageFont.truetype(str(path), size)
+
+
 class Canvas:
     """A picture of a region, given in the coordinates that are drawn in."""
 
@@ -70,16 +77,19 @@ class Canvas:
         return bool(((low <= point) & (high >= point)).all())
 
     def line(self, start: ArrayLike, end: ArrayLike, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
-        frame = (np.array([-width, -width, *(self._size + 2 * width)]) << FRACTION_BITS).tolist()
-        visible, *ends = cv2.clipLine(frame, _fixed(self._at(start)), _fixed(self._at(end)))
-        if not visible:
-            return
-        count = 2 * max(1, int(math.dist(ends[0], ends[1]) / DASH_PX / 2) >> FRACTION_BITS) if dashed else 2
-        strokes = list(np.linspace(ends[0], ends[1], count).round().astype(np.int32).reshape(-1, 2, 2))
+        self.path(np.array([start, end]), colour, width, dashed=dashed)
+
+    def path(self, points: Floats, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
+        at = self._at(points)
+        strokes = [_fixed(stroke) for stroke in (_dashes(at) if dashed else [at])]
         if width > 1:
             cv2.polylines(self._pixels, strokes, False, INK, width + 1, cv2.LINE_AA, FRACTION_BITS)
         cv2.polylines(self._pixels, strokes, False, colour, width, cv2.LINE_AA, FRACTION_BITS)
-        cv2.polylines(self._lines, [_cells(np.divide(ends, 1 << FRACTION_BITS))], False, 1, 2 if width > 1 else 1)
+        cv2.polylines(self._lines, [_cells(at)], False, 1, 2 if width > 1 else 1)
+
+    def tint(self, corners: Floats, colour: Colour, opacity: float = 0.22) -> None:
+        with self.faintly(opacity):
+            cv2.fillPoly(self._pixels, [_fixed(self._at(corners))], colour, cv2.LINE_AA, FRACTION_BITS)
 
     def dot(self, at: ArrayLike, colour: Colour) -> None:
         self._circle(at, 5, INK, -1)
@@ -88,7 +98,9 @@ class Canvas:
     def ring(self, at: ArrayLike, colour: Colour, radius_px: float = 6) -> None:
         """Open, and cleared of any lines, so that what is marked can be seen."""
         inside = np.zeros(self._pixels.shape[:2], np.uint8)
-        cv2.circle(inside, _fixed(self._at(at)), round(radius_px * (1 << FRACTION_BITS)), 1, -1, shift=FRACTION_BITS)
+        cv2.circle(
+            inside, _fixed(self._at(at)).tolist(), round(radius_px * (1 << FRACTION_BITS)), 1, -1, shift=FRACTION_BITS
+        )
         cv2.copyTo(self._bare, inside, self._pixels)
         self._circle(at, radius_px + 1, INK, 1)
         self._circle(at, radius_px - 0.5, colour, 1)
@@ -116,7 +128,9 @@ class Canvas:
         image = Image.fromarray(self._pixels)
         draw, places = ImageDraw.Draw(image, "RGBA"), []
         for caption in self._captions:
-            extent = np.add(draw.multiline_textbbox((0, 0), caption.text, font(caption.size), spacing=2)[2:], (6, 3))
+            extent = np.add(
+                draw.multiline_textbbox((0, 0), caption.text, caption_font(caption.size), spacing=2)[2:], (6, 4)
+            )
             corner = self._free_place(caption.anchors, extent)
             nearest = np.clip(caption.anchors, corner, corner + extent)
             gaps = np.linalg.norm(nearest - caption.anchors, axis=-1)
@@ -131,7 +145,9 @@ class Canvas:
             places.append(np.append(corner, corner + extent).tolist())
         for caption, place in zip(self._captions, places, strict=True):
             draw.rounded_rectangle(place, 3, fill=(*INK, 190))
-            draw.multiline_text((place[0] + 3, place[1]), caption.text, caption.colour, font(caption.size), spacing=2)
+            draw.multiline_text(
+                (place[0] + 3, place[1]), caption.text, caption.colour, caption_font(caption.size), spacing=2
+            )
         return np.asarray(image)
 
     def _free_place(self, anchors: Floats, extent: Floats) -> Floats:
@@ -155,7 +171,7 @@ class Canvas:
 
     def _circle(self, at: ArrayLike, radius_px: float, colour: Colour, width: int) -> None:
         radius = round(radius_px * (1 << FRACTION_BITS))
-        cv2.circle(self._pixels, _fixed(self._at(at)), radius, colour, width, cv2.LINE_AA, FRACTION_BITS)
+        cv2.circle(self._pixels, _fixed(self._at(at)).tolist(), radius, colour, width, cv2.LINE_AA, FRACTION_BITS)
         (left, top), (right, bottom) = _cells(self._at(at) + np.array([[-radius_px], [radius_px]])).tolist()
         cv2.rectangle(self._marks, (left, top), (right, bottom), 1, -1)
 
@@ -163,10 +179,15 @@ class Canvas:
         return np.asarray(np.clip((np.asarray(points) - self._origin) * self._zoom, -1e6, 1e6))
 
 
-def _fixed(at: Floats) -> tuple[int, int]:
+def _dashes(at: Floats) -> Floats:
+    along = np.append(0, np.linalg.norm(np.diff(at, axis=0), axis=-1).cumsum())
+    stops = np.linspace(0, along[-1], 2 * max(1, int(along[-1] / DASH_PX / 2)))
+    return np.column_stack([np.interp(stops, along, each) for each in at.T]).reshape(-1, 2, 2)
+
+
+def _fixed(at: Floats) -> np.ndarray:
     """As OpenCV takes it: in fixed point, from the middle of the first pixel."""
-    x, y = ((at - 0.5) * (1 << FRACTION_BITS)).round().astype(int).tolist()
-    return x, y
+    return ((at - 0.5) * (1 << FRACTION_BITS)).round().astype(np.int32)
 
 
 def _cells(at: Floats) -> np.ndarray:

@@ -20,36 +20,27 @@ from tvp_gpu_tools.scene.look import Located, Look, side_m
 from tvp_gpu_tools.scene.lookalikes import check_distinct
 from tvp_gpu_tools.scene.typical import is_opening
 from tvp_gpu_tools.tools import bearing
+from tvp_gpu_tools.tools.places import Place, Placed, placed
 from tvp_gpu_tools.tools.readings import locate_and_draw
 
-Place = Thing | Spot
 IN_THE_DRAWS = ("cut", "assumed", "no_floor")
 
 
 @dataclass(frozen=True)
 class Pair:
     look: Look
-    places: tuple[Located | Spot, Located | Spot]
-    boxes: tuple[Box, Box]
+    places: list[Placed]
+
+    @property
+    def boxes(self) -> list[Box]:
+        return [place.boxes for place in self.places]
 
     def on_centres(self, offset_m: Floats) -> Caveats:
-        return joined(
-            *(
-                bearing.on_spot(self.look, place)
-                if isinstance(place, Spot)
-                else bearing.on_centre(self.look, place, offset_m)
-                for place in self.places
-            )
-        )
+        return joined(*(place.on_centre(offset_m) for place in self.places))
 
     def on_gap(self, direction: Floats) -> Caveats:
         """`direction` leads from the first to the second."""
-        return joined(
-            *(
-                bearing.on_spot(self.look, place) if isinstance(place, Spot) else bearing.on_end(self.look, place, way)
-                for place, way in zip(self.places, (direction, -direction), strict=True)
-            )
-        )
+        return joined(self.places[0].on_end(direction), self.places[1].on_end(-direction))
 
 
 def distance(look: Look, a: Place, b: Place) -> Reading:
@@ -187,7 +178,7 @@ def _clear_gap(look: Look, a: Place, b: Place) -> tuple[Floats, Caveats]:
     gap = _distance(pair, a, b)
     gap_m, caveats = gap.uncertain["gap_m"], gap.caveats["gap_m"]
     own = np.zeros(look.space.stage.depth_m.shape, bool)
-    for place in pair.places:
+    for place in (each.found for each in pair.places):
         if isinstance(place, Located) and not is_opening(place.thing.label):
             own |= look.scene.outline(np.array(place.thing.bbox))[0]
     first, second = (boxes[0].scaled(1 / look.scale[0]) for boxes in pair.boxes)
@@ -211,20 +202,7 @@ def verdict_in_words(fit: dict[str, Any], available_m: list[float]) -> str:
 
 
 def _pair(look: Look, a: Place, b: Place) -> Pair:
-    look.introduce(place for place in (a, b) if isinstance(place, Thing))
-    if isinstance(a, Thing) and isinstance(b, Thing):
-        check_distinct(look, a, b)
-    (first, first_boxes), (second, second_boxes) = _placed(look, a), _placed(look, b)
-    return Pair(look, (first, second), (first_boxes, second_boxes))
-
-
-def _placed(look: Look, place: Place) -> tuple[Located | Spot, Box]:
-    if isinstance(place, Thing):
-        found = locate_and_draw(look, place)
-        return found, found.boxes
-    points = look.point(place)
-    look.sketch.dot(look.space.pixel_of(place), "")
-    return place, Box(points, np.zeros_like(points), np.zeros(len(points)))
+    return Pair(look, placed(look, [a, b]))
 
 
 def _name(place: Place) -> str:

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.geometry.camera import Camera, yaw_axes
+from tvp_gpu_tools.contract.units import area_on_label, on_label
+from tvp_gpu_tools.geometry.camera import Camera, unit, yaw_axes
+from tvp_gpu_tools.geometry.polygons import innermost
 from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
+from tvp_gpu_tools.geometry.sight_lines import in_picture, joining
 from tvp_gpu_tools.scene.look import Look
-from tvp_gpu_tools.scene.sketch import Sketch, Span, Wireframe
+from tvp_gpu_tools.scene.sketch import Angle, Polygon, Sketch, Span, Wireframe
 from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.tools.canvas import CYAN, INK, ORANGE, PALETTE, RED, WHITE, Canvas, Colour
 from tvp_gpu_tools.tools.ticks import round_step
@@ -19,6 +22,8 @@ MOST_SIZES_SHOWN = 5
 EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (BOX_CORNERS[a] != BOX_CORNERS[b]).sum() == 1]
 ALONG = np.array([[0.5], [0.35], [0.65]])
 """The places on a span that its caption may point at."""
+MOST_SIDES_SHOWN = 10
+ARC_SHARE = 0.3
 MOST_SQUARES = 16
 NAME_SIZE = 12
 
@@ -56,16 +61,19 @@ def draw_measured(canvas: Canvas, look: Look, *, with_survey: bool = False) -> N
     for (left, top, right, bottom), caption in sketch.outlines.items():
         colour, corners = next(colours), np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
         following = np.roll(corners, -1, 0)
-        for start, end in zip(corners, following, strict=True):
-            canvas.line(start, end, colour, 1 if sketch.wireframes else 2)
+        canvas.path(np.vstack([corners, corners[0]]), colour, 1 if sketch.wireframes else 2)
         if not sketch.wireframes:
             canvas.keep_clear(corners)
             canvas.caption((corners + following) / 2, caption, colour, size)
     for span, colour in zip(sketch.spans.values(), span_colours(sketch), strict=True):
         start, end = _ends_px(look.space.camera, span)
-        canvas.line(start, end, colour, 2)
+        canvas.path(joining(look.space.camera, start, end), colour)
         canvas.caption(np.clip(start + ALONG * (end - start), 0, look.space.camera.size), span.caption, colour, size)
         marks += [(start, colour), (end, colour)]
+    for polygon in sketch.polygons.values():
+        _polygon(canvas, look.space.camera, polygon, next(colours), size)
+    for angle in sketch.angles.values():
+        _angle(canvas, look.space.camera, angle, next(colours), size)
     for pixel, caption in sketch.dots.items():
         canvas.caption(pixel, caption, WHITE, size)
     for at, colour in marks:
@@ -133,11 +141,31 @@ def _wireframe(canvas: Canvas, camera: Camera, wireframe: Wireframe, colour: Col
 
 
 def _line_3d(canvas: Canvas, camera: Camera, ends: Floats, colour: Colour, width: int, *, dashed: bool = False) -> None:
-    depths = camera.in_camera_frame(ends)[:, 2]
-    near = 0.02 * np.abs(depths).max()
-    if depths.max() > near:
-        if depths.min() < near:
-            crossing = ends[0] + (ends[1] - ends[0]) * (near - depths[0]) / (depths[1] - depths[0])
-            ends = np.array([ends[depths.argmax()], crossing])
-        start, end = camera.project(ends)
-        canvas.line(start, end, colour, width, dashed=dashed)
+    if len(path := in_picture(camera, ends)):
+        canvas.path(path, colour, width, dashed=dashed)
+
+
+def _polygon(canvas: Canvas, camera: Camera, polygon: Polygon, colour: Colour, size: int) -> None:
+    corners = polygon.corners_px
+    sides = [joining(camera, *ends) for ends in zip(corners, np.roll(corners, -1, 0), strict=True)]
+    canvas.tint(np.vstack(sides), colour)
+    canvas.path(np.vstack(sides), colour)
+    canvas.caption(innermost(corners), area_on_label(polygon.area_m2), colour, size + 4)
+    if len(sides) <= MOST_SIDES_SHOWN:
+        for side, length_m in zip(sides, polygon.sides_m, strict=True):
+            canvas.caption(side[len(side) // 2], on_label(length_m), colour, size - 2)
+
+
+def _angle(canvas: Canvas, camera: Camera, angle: Angle, colour: Colour, size: int) -> None:
+    vertex, vertex_px, arms = angle.corners_world[1], angle.corners_px[1], angle.corners_world[::2]
+    for end in angle.corners_px[::2]:
+        canvas.path(joining(camera, vertex_px, end), colour)
+    if len(angle.corners_px) == 2:
+        _line_3d(canvas, camera, angle.corners_world[1:], colour, 2, dashed=True)
+    radius = ARC_SHARE * np.linalg.norm(arms - vertex, axis=-1).min()
+    first, last = unit(arms - vertex)
+    arc = camera.project(vertex + radius * unit(np.linspace(first, last, 25)))
+    arc += vertex_px - camera.project(vertex)
+    canvas.tint(np.vstack([vertex_px, arc]), colour, 0.35)
+    canvas.path(arc, colour)
+    canvas.caption(arc[len(arc) // 2], f"{angle.degrees:.0f}°", colour, size + 4)
