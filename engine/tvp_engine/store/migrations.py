@@ -155,3 +155,26 @@ def m001_jobs_calls_and_pins(db: Database) -> None:
 @activity()
 def m002_surveys(db: Database) -> None:
     db.execute("CREATE TABLE surveys (photo TEXT PRIMARY KEY, survey TEXT NOT NULL)")
+
+
+@activity()
+def m003_kept_measurements(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE worksheets (
+            photo TEXT PRIMARY KEY,
+            path TEXT NOT NULL,
+            width INTEGER NOT NULL,
+            height INTEGER NOT NULL,
+            pin_job TEXT,
+            opened REAL NOT NULL
+        );
+        CREATE TABLE measurements (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            photo TEXT NOT NULL REFERENCES worksheets (photo) ON DELETE CASCADE,
+            record TEXT NOT NULL
+        );
+        CREATE INDEX measurements_by_photo ON measurements (photo);
+        CREATE TABLE seen_jobs (job_id TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE);
+        CREATE INDEX jobs_by_photo ON jobs (json_extract(pinned, '$.photo.digest'));
+        CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    """)
