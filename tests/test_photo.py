@@ -14,6 +14,7 @@ from PIL import ExifTags, Image
 
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.lines import find_lines
+from tvp_gpu_tools.geometry.surfaces import find_patches
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.photos.photo import open_photo
 from tvp_gpu_tools.photos.pixels import UNDO as UNDO_TURNS
@@ -71,7 +72,12 @@ def test_exif_gives_the_focal_length_and_an_iphones_gravity(tmp_path):
 def test_metadata_is_believed_only_where_the_lines_allow(room):
     def sources(**metadata):
         return calibrate(
-            replace(room.photo, **metadata), find_lines(room.photo.pixels), room.depth, None, ZOEDEPTH
+            replace(room.photo, **metadata),
+            find_lines(room.photo.pixels),
+            room.depth,
+            find_patches(room.depth),
+            None,
+            ZOEDEPTH,
         ).sources
 
     assert sources(exif_focal_px=525.0)["focal_px"] == "EXIF"
@@ -84,7 +90,7 @@ def test_a_photo_with_no_lines_gets_a_stated_prior_and_a_wide_interval(room):
     smooth = replace(
         room.photo, pixels=np.repeat((255 / room.depth).clip(0, 90)[..., None], 3, -1).astype(np.uint8) // 30
     )
-    found = calibrate(smooth, find_lines(smooth.pixels), room.depth, None, ZOEDEPTH)
+    found = calibrate(smooth, find_lines(smooth.pixels), room.depth, find_patches(room.depth), None, ZOEDEPTH)
     assert "assumed" in found.sources["focal_px"]
     assert found.focal_sigma > 0.17
 

@@ -12,6 +12,7 @@ from rendered import SIZE, Eyes
 from tvp_gpu_tools.contract.arguments import Known, Spot, Thing
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.lines import find_lines
+from tvp_gpu_tools.geometry.surfaces import find_patches
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.networks.perception import Perception
 from tvp_gpu_tools.networks.settings import Networks
@@ -103,6 +104,7 @@ def test_exif_may_be_for_the_whole_sensor_or_for_the_picture_cut_from_it(room, c
     pixels = np.ascontiguousarray(room.photo.pixels[cells])
     photo = Photo(pixels, pixels.shape[1::-1])
     stated_px = room.camera.focal_px * (math.hypot(*photo.size) / math.hypot(*SIZE) if is_of_the_sensor else 1)
-    found = calibrate(replace(photo, exif_focal_px=stated_px), find_lines(pixels), room.depth[cells], None, ZOEDEPTH)
+    photo, depth_m = replace(photo, exif_focal_px=stated_px), room.depth[cells]
+    found = calibrate(photo, find_lines(pixels), depth_m, find_patches(depth_m), None, ZOEDEPTH)
     assert found.sources["focal_px"] == "EXIF"
     assert found.stage.camera.focal_px == pytest.approx(room.camera.focal_px, rel=0.01)

@@ -16,6 +16,7 @@ COMPASS = np.column_stack([np.cos(turn := np.linspace(0, 2 * np.pi, 16, endpoint
 """The directions in the picture in which an outline's reach is compared with a model's."""
 LEFT_TOP_RIGHT_BOTTOM = [8, 12, 0, 4]
 MOST_POINTS = 1200
+MOSTLY_MEASURED = 0.6
 MISSED_PART = 0.15
 """A mask that stops short of its box by this share of it has left a part out, such as a headboard or thin legs."""
 AT_EDGE = 0.014
@@ -35,6 +36,8 @@ class Stage:
     lines: Lines
     room_yaw: float
     room_yaw_sigma: float
+    gaps: Floats | None = None
+    """With a sensor: how far each pixel is from one that it measured, as a share of the picture's long side."""
 
     def scaled(self, factor: float) -> "Stage":
         """Patches are only used for their directions, which do not change."""
@@ -73,7 +76,7 @@ def cells(pixels: Floats, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray
 
 
 def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
-    region = _tidy(mask, box_xyxy)
+    region = tidy(mask, box_xyxy)
     contours = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     border = np.concatenate(contours).reshape(-1, 2) + 0.5
     size_px = float(np.sqrt(np.prod(np.ptp(border, axis=0) + 1)))
@@ -81,7 +84,10 @@ def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
     # Depth maps smear across edges, so only the inside of the mask is believed.
     inset = cv2.distanceTransform(region, cv2.DIST_L2, 3)
     inset_px = min(0.008 * max(stage.camera.size), float(np.median(inset[region > 0])))
-    rows, columns = np.nonzero(inset >= inset_px)
+    is_inside = inset >= inset_px
+    if stage.gaps is not None and np.mean(stage.gaps[is_inside] == 0) > MOSTLY_MEASURED:
+        is_inside &= stage.gaps == 0
+    rows, columns = np.nonzero(is_inside)
     inside = np.column_stack([columns, rows])[:: 1 + len(rows) // MOST_POINTS] + 0.5
     depths = stage.depth_at(inside)
     low, middle, high = np.quantile(depths, [0.2, 0.5, 0.8])
@@ -109,7 +115,7 @@ def _filled_out(reach_px: Floats, box_xyxy: Floats) -> tuple[Floats, Floats, Mas
     return reach_px + further_px * is_square, leeway_px, (towards * (short_px > 0)).max(-1) > 0.7
 
 
-def _tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:
+def tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:
     """The mask without specks or spill outside the box. The box itself, where the mask found nothing."""
     margin = 0.03 * (box_xyxy[2:] - box_xyxy[:2]) + 2
     region = np.zeros(mask.shape, np.uint8)

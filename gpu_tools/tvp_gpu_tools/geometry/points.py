@@ -1,12 +1,14 @@
 """Where a pixel's ray meets the floor, a level, a wall or the visible surface, as draws."""
 
+import math
+
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.geometry.doubt import Doubt, noise
-from tvp_gpu_tools.geometry.evidence import Stage
+from tvp_gpu_tools.geometry.evidence import Stage, cells
 
 GRAZING = np.sin(np.radians(2))
 POINTING_SIGMA = 0.002
@@ -17,6 +19,13 @@ AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 OUTLINE_STEP = 0.3
 PIXEL_DEPTH_SIGMAS = 0.4
 """The part of a depth's error that its neighbours do not share."""
+SENSED_REACH, SENSED_STEP = 0.005, 0.03
+"""How far from a mark a sensor's outline is looked for, as a share of the long side, and the least step that is one."""
+SNAP_SHARE = 0.8
+WRONG_SIDE = 0.1
+"""The share of a step that is in doubt, where a mark is just beyond an outline."""
+PER_GAP, WORST_FILL = 1.5, 0.12
+"""The error of a depth in a hole, for each long side from the nearest measured one, and at most."""
 
 
 def on_surface(stage: Stage, doubt: Doubt, pixel: Floats) -> Floats:
@@ -33,10 +42,29 @@ def depths_around(stage: Stage, pixels: Floats) -> tuple[Floats, Floats]:
 
     A mark on an outline means the corner or edge of the nearer thing, whichever side of it the pixel falls.
     """
+    if stage.gaps is not None:
+        logs, sigmas = np.reshape([_sensed_depth(stage, pixel) for pixel in pixels], (-1, 2)).T
+        return logs, np.hypot(sigmas, np.minimum(PER_GAP * stage.gaps[cells(pixels, stage.camera.size)], WORST_FILL))
     around = np.log(stage.depth_at(pixels[:, None] + AROUND * 2 * POINTING_SIGMA * max(stage.camera.size)))
     nearest, middle, steps = around.min(-1), np.median(around, -1), np.ptp(around, axis=-1)
     sigmas = np.hypot(PIXEL_DEPTH_SIGMAS * stage.depth_sigma, np.minimum(steps, OUTLINE_STEP) / 2)
     return np.where(steps > OUTLINE_STEP, nearest, middle), sigmas
+
+
+def _sensed_depth(stage: Stage, pixel: Floats) -> tuple[float, float]:
+    """A sensor shows steps that a network smooths away, and its outlines lie a few pixels off the photo's."""
+    reach = max(2, round(SENSED_REACH * max(stage.camera.size)))
+    offsets = np.moveaxis(np.mgrid[-reach : reach + 1, -reach : reach + 1], 0, -1)
+    logs, apart = np.log(stage.depth_at(pixel + offsets)), np.linalg.norm(offsets, axis=-1)
+    # A surface that slants away has no step in it.
+    slope = np.array([np.median(np.diff(logs, axis=axis)) for axis in (0, 1)])
+    levelled = logs - offsets @ slope
+    nearest = np.sort(levelled[apart <= SNAP_SHARE * reach])[1]
+    is_meant = levelled < nearest + SENSED_STEP + reach * np.abs(slope).sum() / 2
+    closest = levelled[is_meant & (apart <= apart[is_meant].min() + reach / 2)]
+    log_depth = float(np.median(closest))
+    beyond = min(abs(levelled[reach, reach] - log_depth), OUTLINE_STEP)
+    return log_depth, math.hypot(PIXEL_DEPTH_SIGMAS * stage.depth_sigma, closest.std(), WRONG_SIDE * beyond)
 
 
 def on_level(doubt: Doubt, pixel: Floats, height_m: Floats | float) -> Floats:

@@ -1,6 +1,6 @@
 """Squaring a depth map with gravity, and finding the floor in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -13,6 +13,8 @@ from tvp_gpu_tools.geometry.surfaces import Patches
 HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA = 1.4, 0.2
 TABLE_M, NEAREST_FLOOR_M = 0.74, 0.75
 """A level surface that is nearer than this below the camera is more often a table than a floor."""
+FEWEST_PATCHES, LEAST_TILT_SIGMA, LOOSEST_TILT_SIGMA = 60, 0.0015, 0.02
+NADIR_LEAN = 0.01
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,16 @@ class Floor:
     sigma: float
     """Of the height's logarithm, on the depth map's own scale."""
     seen: bool
+
+
+@dataclass(frozen=True)
+class SensedFloor:
+    """The floor or table as a sensor measured it, which gives gravity better than lines do."""
+
+    camera: Camera
+    tilt_sigma: float
+    roughness: float
+    """How far its patches stray from the plane, as a share of their depth."""
 
 
 def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
@@ -77,3 +89,28 @@ def find_floor(patches: Patches, camera: Camera, *, may_be_a_table: bool = False
                     return Floor(height + TABLE_M, HAND_HELD_SIGMA, seen=False)
                 return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
     return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)
+
+
+def fit_floor(patches: Patches, camera: Camera) -> SensedFloor | None:
+    """The plane that lies about `camera.height_m` below, unless too little of it is in view to give its tilt."""
+    is_level = patches.normals_world(camera)[:, 1] > 0.9
+    points = camera.in_camera_frame(patches.points_world(camera))[is_level]
+    plane = -camera.axes[1] / camera.height_m
+    for tolerance in (0.06, 0.04, 0.02, 0.02, 0.01, 0.01):
+        weights = np.maximum(1 - ((points @ plane - 1) / (2 * tolerance)) ** 2, 0)
+        if weights.sum() < FEWEST_PATCHES:
+            return None
+        plane = np.linalg.lstsq(points * weights[:, None], weights)[0]
+    members, height_m = points[weights > 0], float(1 / np.linalg.norm(plane))
+    roughness = float(np.std(members @ plane))
+    # A sensor bends a plane as a whole, so more patches do not average its error away.
+    tilt_sigma = np.hypot(
+        LEAST_TILT_SIGMA, roughness * height_m / np.sqrt(np.linalg.eigvalsh(np.cov(members.T))[1]) / 2
+    )
+    if tilt_sigma > LOOSEST_TILT_SIGMA:
+        return None
+    x, y, z = -plane * height_m
+    # Straight down, a roll is only a turn of the picture, and the least one is meant.
+    roll = float(np.arctan(x / -(y or 1e-9))) if np.hypot(x, y) > NADIR_LEAN else 0.0
+    pitch = float(np.arctan2(-z, x * np.sin(roll) - y * np.cos(roll)))
+    return SensedFloor(replace(camera, pitch=pitch, roll=roll, height_m=height_m), float(tilt_sigma), roughness)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.camera import Camera, level_axes, pixel_grid, unit
 
 PATCHES = 5000
+MEASURED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Patches:
         return camera.lift(self.pixels, 1 / self.inverse_depth)
 
 
-def find_patches(depth_m: Floats) -> Patches:
+def find_patches(depth_m: Floats, measured: Mask | None = None) -> Patches:
     """The flatter 70% of a coarse grid, which leaves out the slopes that join one object to the next."""
     height, width = depth_m.shape
     cell = np.sqrt(width * height / PATCHES)
@@ -39,7 +40,13 @@ def find_patches(depth_m: Floats) -> Patches:
     inverse = cv2.resize(1 / depth_m, (columns, rows), interpolation=cv2.INTER_AREA).astype(float)
     down, across = np.gradient(inverse, height / rows, width / columns)
     bend = cv2.blur(np.abs(cv2.Laplacian(inverse, cv2.CV_64F, borderType=cv2.BORDER_REPLICATE)) / inverse, (2, 2))
-    flat = bend <= np.quantile(bend, 0.7)
+    flat = np.ones(bend.shape, bool)
+    if measured is not None:
+        shares = cv2.blur(
+            cv2.resize(measured.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA), (3, 3)
+        )
+        flat = shares >= min(MEASURED_SHARE, np.quantile(shares, 0.9))
+    flat &= bend <= np.quantile(bend[flat], 0.7)
     return Patches(pixel_grid(inverse.shape, (width, height))[flat], inverse[flat], np.stack([across, down], -1)[flat])
 
 

@@ -23,6 +23,8 @@ FLOOR_REACH, FLOOR_ANCHORS = 0.2, 25
 
 def warped(stage: Stage, camera: Camera, floor: Floor, pixels: Floats, depths_m: Floats) -> Stage:
     """The stage as `camera` sees it, with those depths at those pixels, and with its floor where the floor is."""
+    if stage.gaps is not None:  # No survey knows a surface's shape better than a sensor does.
+        return replace(stage, camera=camera, floor=floor)
     depth_m = _bent(stage, pixels, depths_m) if len(pixels) else stage.depth_m
     patches = find_patches(depth_m)
     heights, is_level = patches.points_world(camera)[:, 1], patches.normals_world(camera)[:, 1] > 0.93

@@ -1,11 +1,13 @@
-"""A depth sensor's file, with its holes filled from the network."""
+"""A depth sensor's file, with its holes filled from their surroundings or from the network."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.ndimage import distance_transform_edt
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
@@ -13,6 +15,8 @@ from tvp_gpu_tools.photos.photo import MOST_BYTES, Photo
 
 LEAST_VALID = 0.02
 MOST_PIXELS = 50 * 10**6
+NARROW_GAP = 0.008
+"""Of the picture's long side. So near to a measured depth, that depth is a better guess than a network's."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,33 @@ class SensorDepth:
     """At the trimmed photo's working size, with 0 where the sensor saw nothing."""
     unit_m: float
     """What one step of the file was taken to be."""
+
+    @cached_property
+    def _nearest(self) -> tuple[Floats, Floats]:
+        gaps_px, cells = distance_transform_edt(self.depth_m <= 0, return_indices=True)
+        return (gaps_px / max(gaps_px.shape)).astype(np.float32), self.depth_m[tuple(cells)]
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each pixel is from a measured one, as a share of the picture's long side."""
+        return self._nearest[0]
+
+    @cached_property
+    def patched_m(self) -> Floats:
+        """With no holes, and with no network: wide ones are bridged smoothly."""
+        return self.filled_m(np.ones_like(self.depth_m))
+
+    def filled_m(self, network_m: Floats) -> Floats:
+        """Wide holes have the network's shape, scaled to agree with the sensor round each."""
+        valid = self.depth_m > 0
+        log_ratio = np.log(np.where(valid, self.depth_m, network_m) / network_m).astype(np.float32)
+        correction = np.full_like(log_ratio, np.median(log_ratio[valid]))
+        for share in (4, 16, 64):
+            window = (max(3, max(valid.shape) // share),) * 2
+            correction = (cv2.blur(log_ratio, window) + 0.02 * correction) / (
+                cv2.blur(valid.astype(np.float32), window) + 0.02
+            )
+        return np.where(self.gaps <= NARROW_GAP, self._nearest[1], network_m * np.exp(correction)).astype(np.float32)
 
 
 def read_depth(path: Path, photo: Photo, unit_m: float | None) -> SensorDepth:
@@ -64,16 +95,3 @@ def read_depth(path: Path, photo: Photo, unit_m: float | None) -> SensorDepth:
 
 def _has_shape(raw: np.ndarray, size: tuple[int, int]) -> bool:
     return bool(raw.size and abs(np.log(raw.shape[1] / raw.shape[0] * size[1] / size[0])) <= 0.05)
-
-
-def fill_holes(sensor_m: Floats, network_m: Floats) -> Floats:
-    """The network's shape, scaled to agree with the sensor round each hole."""
-    valid = sensor_m > 0
-    log_ratio = np.log(np.where(valid, sensor_m, network_m) / network_m).astype(np.float32)
-    correction = np.full_like(log_ratio, np.median(log_ratio[valid]))
-    for share in (4, 16, 64):
-        window = (max(3, max(valid.shape) // share),) * 2
-        correction = (cv2.blur(log_ratio, window) + 0.02 * correction) / (
-            cv2.blur(valid.astype(np.float32), window) + 0.02
-        )
-    return np.where(valid, sensor_m, network_m * np.exp(correction)).astype(np.float32)

@@ -8,15 +8,17 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.lines import Lines
-from tvp_gpu_tools.geometry.room import find_floor, square_up
+from tvp_gpu_tools.geometry.room import Floor, find_floor, fit_floor, square_up
 from tvp_gpu_tools.geometry.surfaces import Patches, find_patches
 from tvp_gpu_tools.networks.adapters.roles import DepthAdapter
 from tvp_gpu_tools.photos.photo import Photo
+from tvp_gpu_tools.photos.sensor_depth import SensorDepth
 from tvp_gpu_tools.solve.evidence.gravity import Gravity
 from tvp_gpu_tools.solve.evidence.lens import USUAL_SIGMA, Lens, exif_lenses, usual_lens
 from tvp_gpu_tools.solve.orientation import Orientation, orient
 
-SENSOR_DEPTH_SIGMA = 0.005
+SENSOR_DEPTH_SIGMA, FINEST_DEPTH_SIGMA = 0.005, 0.0015
+"""A sensor earns less than the first by how flat it shows the floor."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Calibration:
     notes: tuple[str, ...]
     by_lines: Orientation
     """What the photo alone suggests, against which a given lens is checked."""
+    sensed_gravity: Gravity | None
 
 
 def contradicts(by_lines: Orientation, focal_px: float) -> bool:
@@ -39,30 +42,33 @@ def calibrate(
     photo: Photo,
     lines: Lines,
     depth_m: Floats,
+    patches: Patches,
     lens: Lens | None,
-    network: DepthAdapter | None,
+    source: DepthAdapter | SensorDepth,
     *,
     from_above: bool = False,
 ) -> Calibration:
-    """`network` is the one that estimated the depths, or None if a sensor measured them."""
-    patches = find_patches(depth_m)
+    """`source` is the network that estimated the depths, or the sensor that measured them."""
     found, by_lines, sources, notes = _orientation(photo, lines, patches, lens, from_above)
-    if network:
-        depth_m = square_up(depth_m, patches, found.camera)
+    camera, tilt_sigma, gaps, sensed = found.camera, found.tilt_sigma, None, None
+    if isinstance(source, SensorDepth):
+        floor, depth_sigma, gaps = find_floor(patches, camera), SENSOR_DEPTH_SIGMA, source.gaps
+        if floor.seen and (sensed := fit_floor(patches, replace(camera, height_m=floor.camera_height_m))):
+            # Some sensors tip a floor, which shows as a quarrel with the lines.
+            quarrel = max(np.linalg.norm(sensed.camera.axes[1] - camera.axes[1]) - 2 * tilt_sigma, 0)
+            camera, tilt_sigma = sensed.camera, math.hypot(sensed.tilt_sigma, quarrel / 3)
+            sources["up"] = "the level surface in the depth file"
+            depth_sigma = float(np.clip(sensed.roughness / 2, FINEST_DEPTH_SIGMA, depth_sigma))
+            floor = Floor(camera.height_m, sensed.roughness, seen=True)
+    else:
+        depth_m, depth_sigma = square_up(depth_m, patches, camera), source.depth_sigma
         patches = find_patches(depth_m)
-    floor = find_floor(patches, found.camera, may_be_a_table=network is not None)
+        floor = find_floor(patches, camera, may_be_a_table=True)
     sources["height_m"] = "the lowest level surface in view" if floor.seen else "assumed, as no floor is in view"
-    stage = Stage(
-        replace(found.camera, height_m=floor.camera_height_m),
-        depth_m,
-        network.depth_sigma if network else SENSOR_DEPTH_SIGMA,
-        floor,
-        patches,
-        lines,
-        found.room_yaw,
-        found.room_yaw_sigma,
-    )
-    return Calibration(stage, found.focal_sigma, found.tilt_sigma, sources, tuple(notes), by_lines)
+    camera = replace(camera, height_m=floor.camera_height_m)
+    stage = Stage(camera, depth_m, depth_sigma, floor, patches, lines, found.room_yaw, found.room_yaw_sigma, gaps)
+    gravity = Gravity.of_sensed_floor(sensed) if sensed else None
+    return Calibration(stage, found.focal_sigma, tilt_sigma, sources, tuple(notes), by_lines, gravity)
 
 
 def _orientation(

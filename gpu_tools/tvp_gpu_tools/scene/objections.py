@@ -15,6 +15,8 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.units import UNIT_M
+from tvp_gpu_tools.geometry.evidence import Stage
+from tvp_gpu_tools.geometry.registration import is_registered
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene.calibration import contradicts
 from tvp_gpu_tools.scene.rulers import Ruler
@@ -31,6 +33,10 @@ DEPTH_LIMITS = (0.32, 1.9)
 """A sensor's depths over the network's, which takes a close-up for up to 2.6 times as far as it is."""
 OVERHEAD_RATIO, OVERHEAD_M = 1.4, 2.2
 """A smaller excess is enough if it also puts the camera higher than anyone holds one."""
+LOWEST_M, OVER_A_TABLE_M, HIGHEST_M = 0.5, 1.0, 1.9
+"""Usual heights of a camera above the lowest level surface."""
+ROOM_DEPTH_M, USUAL_DEPTH_M, DEPTH_PER_HEIGHT = 2.5, 5.0, 4.0
+FLAT_FLOOR, SUNK = 0.013, 0.04
 DEPTH_UNITS = {
     1.0: "metres",
     0.01: "centimetres",
@@ -67,6 +73,24 @@ class Contradicted(UserError):
             f'{objection.reason}. If it is right as given, add "confirmed": true to known.',
             {"objection": f"{objection.reason}."},
         )
+
+
+def is_plainly_right(stage: Stage, photo: Photo) -> bool:
+    """Whether a sensor's file needs no network to check it: its outlines are the photo's, and its scale is usual.
+
+    The usual heights span less than the smallest slip of unit, so a slip takes the camera out of them.
+    """
+    if stage.gaps is None or not stage.floor.seen:
+        return False
+    height_m, (middle_m, far_m) = stage.camera.height_m, np.quantile(1 / stage.patches.inverse_depth, [0.5, 0.95])
+    low_m, high_m = np.quantile(stage.patches.points_world(stage.camera)[:, 1], [0.02, 0.95])
+    # Disparity in place of depth has the right outlines, but it bends the floor and sinks things into it.
+    is_flat = stage.floor.sigma < FLAT_FLOOR and low_m > -SUNK * height_m
+    # A slip would make a close-up of a table as large as a room, but would give it no walls or tall furniture.
+    is_a_room = far_m > ROOM_DEPTH_M and high_m > height_m / 2
+    is_usual = LOWEST_M < height_m < (HIGHEST_M if is_a_room else OVER_A_TABLE_M)
+    is_near = middle_m < min(USUAL_DEPTH_M, DEPTH_PER_HEIGHT * height_m)
+    return bool(is_flat and is_usual and is_near and is_registered(stage.depth_m, stage.gaps, photo.pixels))
 
 
 def to_depth_shape(sensor_m: Floats, network_m: Floats) -> Objection | None:

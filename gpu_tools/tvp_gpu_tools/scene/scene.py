@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,20 @@ from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import DRAWS
-from tvp_gpu_tools.geometry.evidence import Stage, cells, gather
+from tvp_gpu_tools.geometry.evidence import Stage, cells, gather, tidy
 from tvp_gpu_tools.geometry.fit import Fit, fit_box
 from tvp_gpu_tools.geometry.frame_edge import sides_at_frame, to_frame
 from tvp_gpu_tools.geometry.lines import Lines, find_lines
 from tvp_gpu_tools.geometry.openings import closed
 from tvp_gpu_tools.geometry.panorama import is_panorama
-from tvp_gpu_tools.geometry.surfaces import find_patches
+from tvp_gpu_tools.geometry.sensed_ends import find_ends
+from tvp_gpu_tools.geometry.surfaces import Patches, find_patches
 from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.photos import sensor_depth
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene import hints, holding, objections
-from tvp_gpu_tools.scene.calibration import Calibration, calibrate
+from tvp_gpu_tools.scene.calibration import SENSOR_DEPTH_SIGMA, Calibration, calibrate
 from tvp_gpu_tools.scene.detection import Detection, detect, overlap
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
@@ -32,7 +34,9 @@ from tvp_gpu_tools.scene.trimming import Trim
 from tvp_gpu_tools.scene.typical import common_labels, is_opening, typical
 from tvp_gpu_tools.solve.evidence.lens import Lens, usual_lens
 
-SENSOR_SCALE_SIGMA = 0.01
+SENSOR_SCALE_SIGMA = 0.007
+MOST_UNSENSED, LEAST_SENSED = 0.05, 0.3
+"""Shares of an object. With more in wide holes it needs the network, and with less measured it is no surer."""
 UNKNOWN_SCALE_SIGMA = 0.4
 BLANK_CONTRAST = 2.0
 
@@ -60,7 +64,22 @@ class Scene:
     def depth_m(self) -> Floats:
         if self.sensor is None:
             return self.eyes.depth_m(self.photo.trimmed)
-        return sensor_depth.fill_holes(self.sensor.depth_m, self.eyes.depth_m(self.photo.trimmed))
+        return self.sensor.filled_m(self.eyes.depth_m(self.photo.trimmed))
+
+    @once
+    def _patches(self) -> Patches:
+        if self.sensor is None:
+            return find_patches(self.depth_m)
+        return find_patches(self.sensor.patched_m, self.sensor.depth_m > 0)
+
+    def filled_at(self, stage: Stage, pixels: Floats) -> Stage:
+        """A sensor's stage is made with no network, which is run only for pixels that lie in a wide hole."""
+        if stage.gaps is None or (stage.gaps[cells(pixels, stage.camera.size)] <= sensor_depth.NARROW_GAP).all():
+            return stage
+        return self.trim.stage_out(self._filled(self.trim.stage_in(stage)))
+
+    def _filled(self, stage: Stage) -> Stage:
+        return replace(stage, depth_m=stage.depth_m * self.depth_m / self.calibration.stage.depth_m)
 
     @once
     def lines(self) -> Lines:
@@ -74,20 +93,19 @@ class Scene:
 
     @once
     def is_from_above(self) -> bool:
-        return holding.is_from_above(self.eyes, self.photo.trimmed, find_patches(self.depth_m))
+        return holding.is_from_above(self.eyes, self.photo.trimmed, self._patches)
 
     @once
     def quarters_to_upright(self) -> int:
         """Anticlockwise. From straight above, every turn is upright."""
-        patches = find_patches(self.depth_m)
-        return 0 if self.is_from_above else holding.quarters_to_upright(self.eyes, self.photo.trimmed, patches)
+        return 0 if self.is_from_above else holding.quarters_to_upright(self.eyes, self.photo.trimmed, self._patches)
 
     @once
     def calibration(self) -> Calibration:
-        lines, depth_m = self.lines, self.depth_m
+        lines, depth_m = self.lines, self.sensor.patched_m if self.sensor else self.depth_m
         progress.report("Calibrating the camera")
-        network = self.eyes.depth_model if self.sensor is None else None
-        return calibrate(self.photo.trimmed, lines, depth_m, self.lens, network, from_above=self.is_from_above)
+        photo, source = self.photo.trimmed, self.sensor or self.eyes.depth_model
+        return calibrate(photo, lines, depth_m, self._patches, self.lens, source, from_above=self.is_from_above)
 
     @once
     def scale(self) -> Scale:
@@ -104,7 +122,7 @@ class Scene:
     def objections(self) -> list[Objection]:
         """To the given lens and depth file."""
         found = [self.lens and objections.to_lens(self.lens, self.photo.trimmed, self.calibration.by_lines)]
-        if self.sensor:
+        if self.sensor and not objections.is_plainly_right(self.calibration.stage, self.photo.trimmed):
             sensor_m, network_m = self.sensor.depth_m, self.eyes.depth_m(self.photo.trimmed)
             stage, valid = self.calibration.stage, sensor_m > 0
             zoom = np.log(stage.camera.focal_px / usual_lens(self.photo.trimmed.size).focal_px)
@@ -151,8 +169,8 @@ class Scene:
         return self._found.get(label, lambda: detect(self.detector, self.scored_boxes, label))
 
     def central_depth_m(self, box_xyxy: list[float]) -> float:
-        middle = np.reshape(box_xyxy, (2, 2)).mean(0) - self.trim.origin
-        return float(self.depth_m[cells(middle, self.photo.trimmed.size)])
+        middle = cells(np.reshape(box_xyxy, (2, 2)).mean(0) - self.trim.origin, self.photo.trimmed.size)
+        return float((self.sensor and self.sensor.depth_m[middle]) or self.depth_m[middle])
 
     def fit(
         self,
@@ -184,5 +202,21 @@ class Scene:
             stage, mask = closed(stage, box)
         else:
             mask, box = self._outline(box)
+        rng = np.random.default_rng(zlib.crc32(box.round().tobytes()))
+        if stage.gaps is None or is_opening(thing.label):
+            return fit_box(_for_boxes(stage), gather(stage, mask, box), beliefs, DRAWS, rng)
+        region = tidy(mask, box)
+        gaps = stage.gaps[region > 0]
+        if np.mean(gaps > sensor_depth.NARROW_GAP) > MOST_UNSENSED:
+            stage = self._filled(stage)
+        if np.mean(gaps <= sensor_depth.NARROW_GAP) < LEAST_SENSED:
+            stage = replace(stage, depth_sigma=self.eyes.depth_model.depth_sigma)
         evidence = gather(stage, mask, box)
-        return fit_box(stage, evidence, beliefs, DRAWS, np.random.default_rng(zlib.crc32(box.round().tobytes())))
+        ends = find_ends(stage, region, evidence, may_be_raised=thing.support not in ("floor", "wall", "ceiling"))
+        fit = fit_box(_for_boxes(stage), evidence, ends.resting(beliefs) if ends else beliefs, DRAWS, rng)
+        return ends.held(fit, beliefs, rng) if ends else fit
+
+
+def _for_boxes(stage: Stage) -> Stage:
+    """However fine the sensor, things are not quite the shapes that are fitted to them."""
+    return replace(stage, depth_sigma=max(stage.depth_sigma, SENSOR_DEPTH_SIGMA))

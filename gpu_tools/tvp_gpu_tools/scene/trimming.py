@@ -1,6 +1,6 @@
 """Between a screenshot's pixels, which callers name, and those of the photo in it, which is what gets measured."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -29,11 +29,11 @@ class Trim:
         return _moved_camera(camera, self.origin, self._whole_size)
 
     def stage_out(self, stage: Stage) -> Stage:
-        depth_m = np.pad(stage.depth_m, self._content.margins(self._whole_size), "edge")
-        return _moved_stage(stage, self.origin, depth_m)
+        margins = self._content.margins(self._whole_size)
+        return _moved_stage(stage, self.origin, lambda array: np.pad(array, margins, "edge"))
 
     def stage_in(self, stage: Stage) -> Stage:
-        return _moved_stage(stage, -self.origin, stage.depth_m[self._content.cells])
+        return _moved_stage(stage, -self.origin, lambda array: array[self._content.cells])
 
     def lens_in(self, lens: Lens) -> Lens:
         return replace(lens, centre_px=lens.centre_px and _moved(lens.centre_px, -self.origin))
@@ -80,11 +80,13 @@ def _moved_camera(camera: Camera, by: Floats, size: tuple[int, int]) -> Camera:
     return replace(camera, size=size, centre_px=_moved(camera.centre_px, by))
 
 
-def _moved_stage(stage: Stage, by: Floats, depth_m: Floats) -> Stage:
+def _moved_stage(stage: Stage, by: Floats, reframed: Callable[[Floats], Floats]) -> Stage:
+    depth_m = reframed(stage.depth_m)
     return replace(
         stage,
         camera=_moved_camera(stage.camera, by, (depth_m.shape[1], depth_m.shape[0])),
         depth_m=depth_m,
+        gaps=None if stage.gaps is None else reframed(stage.gaps),
         patches=replace(stage.patches, pixels=stage.patches.pixels + by),
         lines=replace(stage.lines, middles_px=stage.lines.middles_px + by),
     )

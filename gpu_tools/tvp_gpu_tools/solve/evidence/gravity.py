@@ -6,6 +6,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera, unit
+from tvp_gpu_tools.geometry.room import SensedFloor
 from tvp_gpu_tools.geometry.surfaces import Patches, find_tilt
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, PITCH, ROLL, SHIFT_Y, Guess
 from tvp_gpu_tools.solve.witness import Witness
@@ -33,6 +34,14 @@ class Gravity:
         roll = np.arctan2(x, -y) if abs(x) > SIDEWAYS_LEAN else 0.0
         pitch = np.arctan2(-z, x * np.sin(roll) - y * np.cos(roll))
         return Gravity(np.zeros(1), np.array([[pitch, roll]]), (0.1, 0.06))
+
+    @staticmethod
+    def of_sensed_floor(floor: SensedFloor) -> "Gravity":
+        """Its horizon is at the same pixels whatever the focal length."""
+        camera, zooms = floor.camera, np.linspace(-0.8, 0.8, 17)
+        pitches = np.arctan2(np.sin(camera.pitch), np.cos(camera.pitch) * np.exp(zooms))
+        tilts = np.column_stack([pitches, np.full_like(zooms, camera.roll)])
+        return Gravity(np.log(camera.focal_px) + zooms, tilts, (floor.tilt_sigma, floor.tilt_sigma))
 
     @staticmethod
     def of_accelerometer(up: tuple[float, float, float]) -> "Gravity":
