@@ -13,12 +13,13 @@ from transformers.models.zoedepth import ZoeDepthImageProcessorPil
 
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.worker.device import Placement
-from tvp_gpu_tools.worker.weights import fetch, preprocessing
+from tvp_gpu_tools.worker.hub import on_disk
+from tvp_gpu_tools.worker.weights import preprocessing
 
 
 class Stock:
     def __init__(self, networks, device="cpu"):
-        detector, self.segmenter, depth = map(fetch, networks.models[:3])
+        detector, self.segmenter, depth = map(on_disk, networks.models[:3])
         self.placement = Placement(torch.device(device), torch.float32)
         families = AutoModelForZeroShotObjectDetection, Sam2Model, AutoModelForDepthEstimation
         self.owl, self.sam, self.zoe = (

@@ -19,11 +19,12 @@ from tvp_engine.batches.photo_batch import call_on_folder
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
+from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks import cluster
 from tvp_gpu_tools.networks.cluster import Cluster
+from tvp_gpu_tools.networks.permission import May, at_most
 from tvp_gpu_tools.networks.settings import Networks
-from tvp_gpu_tools.networks.worker_process import cached_only
 from tvp_mcp.cli.main import execute, parser
 
 
@@ -128,7 +129,7 @@ def where(ray, nodes, monkeypatch):
     """A cluster whose actors say where they are, and start no worker."""
 
     class Host(cluster.Host):
-        def call(self, task, arguments):
+        def call(self, task, arguments, may):
             import os
 
             return arguments[0] if arguments else (os.getpid(), os.environ.get("CUDA_VISIBLE_DEVICES"))
@@ -158,6 +159,18 @@ def test_a_photo_stays_with_one_actor_until_its_node_dies(where, nodes):
     where.stop()
     with pytest.raises(UserError, match="shutting down"):
         where.call("where")
+
+
+def test_a_call_waits_for_a_cluster_to_grow_from_nothing_and_later_nodes_are_used(where, nodes, monkeypatch):
+    places, joined = cluster._places, set()
+    monkeypatch.setattr(cluster, "_places", lambda found: places([n for n in found if n["NodeID"] in joined]))
+    assert where.start() == 0
+    with progress.listening(lambda message: "gain a node" in message and joined.add(first)):
+        first, second = (node.node_id for node in nodes.worker_nodes)
+        assert where.call("where")
+    assert where.start() == 1
+    joined.add(second)
+    assert len(spread(where, 2)) == 2
 
 
 def test_each_gpu_gets_an_actor(where, nodes):
@@ -201,5 +214,5 @@ def test_without_ray_the_extra_is_named(monkeypatch):
 
 
 def test_draws_never_reach_the_cluster():
-    with cached_only(), pytest.raises(UserError, match="draws may not run"):
+    with at_most(May.READ_THE_CACHE), pytest.raises(UserError, match="draws may not run"):
         Cluster(Networks(ray="127.0.0.1:1")).call("describe")

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -104,7 +103,7 @@ def test_a_second_question_runs_no_image_encoder_even_after_a_restart(real, home
     fresh = Engine(Services(load_settings(home=home)))
     try:
         assert fresh.call("measure", {"image": motorcycle, "label": "motorcycle"})["status"] == "done"
-        assert fresh.services.perception.worker.pid is None
+        assert not fresh.services.perception.worker.calls
         fresh.call("loc", {"image": motorcycle, "object_prompt": "wooden bench"})
         assert (
             fresh.call("measure", {"image": motorcycle, "label": "wheel", "bbox": [510, 250, 690, 450]})["status"]
@@ -149,13 +148,6 @@ def test_a_role_can_be_a_local_folder_and_a_wrong_one_is_named(home, motorcycle,
             perception.mask(open_photo(motorcycle), np.array([100, 100, 300, 300]))
     finally:
         perception.worker.stop()
-
-
-def test_the_worker_exits_with_its_parent():
-    worker = subprocess.Popen([sys.executable, "-m", "tvp_gpu_tools.worker", "{}"], stdin=subprocess.PIPE)
-    time.sleep(0.5)
-    worker.stdin.close()
-    assert worker.wait(30) == 0
 
 
 def test_the_command_line_calls_runs_asks_and_relays(home, motorcycle, tmp_path):

@@ -11,7 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
+from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks import downloads
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.networks.worker_process import WorkerProcess
 
@@ -66,15 +68,17 @@ def test_an_interrupted_download_is_finished_then_needs_no_network_and_an_idle_w
     names = dict.fromkeys(("detector", "segmenter", "depth_model", "embedder"), "test/model")
     worker = WorkerProcess(Networks(**names, idle_s=1))
 
-    def interrupt():
-        hub.stalled.wait(120)
-        hub.stalls = False
-        psutil.Process(worker.pid).kill()
+    def cancel(_):
+        if hub.stalled.is_set():
+            raise UserError("cancelled", "It was cancelled.")
 
     try:
-        threading.Thread(target=interrupt, daemon=True).start()
-        worker.call("fetch_weights")
-        assert hub.stalled.is_set()
+        with progress.listening(cancel), pytest.raises(UserError, match="It was cancelled"):
+            worker.call("fetch_weights")
+        hub.stalls, noted = False, []
+        with downloads.noting(noted.append):
+            worker.call("fetch_weights")
+        assert noted == ["test/model"]
         assert next(tmp_path.rglob("model.safetensors")).read_bytes() == FILES["model.safetensors"]
         asked = hub.asked
         worker.call("fetch_weights")

@@ -2,14 +2,27 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from tvp_gpu_tools.contract import progress
 
 POLL_S = 0.02
 Value = TypeVar("Value")
+
+
+class _Turn:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.message = "Waiting for a network"
+
+
+_turns: WeakValueDictionary[Hashable, _Turn] = WeakValueDictionary()
+_guard = threading.Lock()
 
 
 def in_thread(work: Callable[[], Value]) -> Future[Value]:
@@ -30,3 +43,23 @@ def wait_aloud(doing: Callable[[], str | None]) -> None:
     while message := doing():
         progress.report(message)
         time.sleep(POLL_S)
+
+
+@contextmanager
+def holding_aloud(key: Hashable) -> Iterator[None]:
+    """A lock. Whoever waits for it reports the progress of its holder, which also lets the wait be cancelled."""
+    with _guard:
+        turn = _turns.setdefault(key, _Turn())
+    while not turn.lock.acquire(timeout=POLL_S):
+        progress.report(turn.message)
+    outer = copy_context()
+
+    def hear(message: str) -> None:
+        turn.message = message
+        outer.run(progress.report, message)
+
+    try:
+        with progress.listening(hear):
+            yield
+    finally:
+        turn.lock.release()

@@ -1,38 +1,45 @@
-"""Running the networks on a photo while the model is still writing about it."""
+"""Running the networks on a photo while the model is still writing about it.
+
+The model's survey may turn out to need none, so nothing is downloaded for this, and nothing waits for it.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+
+import numpy as np
 
 from tvp_engine.jobs.subject import Subject
-from tvp_gpu_tools.background import wait_aloud
-from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.scene.scene import Scene
+from tvp_gpu_tools.networks.permission import May, NotAtHand, at_most
+from tvp_gpu_tools.scene.typical import common_labels
 
 _queue = ThreadPoolExecutor(1)
-_doing: dict[Scene, str] = {}
 
 
 def prefetch(subject: Subject) -> None:
-    job, scene = subject.job, subject.look().scene
+    job, perception, photo = subject.job, subject.perception, subject.photo.trimmed
 
     def work() -> None:
-        if not job.is_forgotten():
-            # Whoever needs the result meets the same failure, and reports it.
-            with suppress(UserError), progress.listening(partial(_doing.__setitem__, scene)):
-                try:
-                    _ = scene.scale
-                finally:
-                    _doing.pop(scene, None)
-            if job.is_forgotten():
-                subject.perception.forget(subject.photo.digest)
+        if job.is_forgotten():
+            return
+        # Whoever needs the result meets the same failure, and reports it.
+        with suppress(UserError, NotAtHand), at_most(May.LOAD):
+            perception.depth_m(photo)
+            perception.scored_boxes(photo, common_labels())
+            perception.mask(photo, np.array([0.0, 0.0, *photo.size]))
+            perception.embed("")  # So that it is at hand for the next question.
+        if job.is_forgotten():
+            perception.forget(photo.owner)
 
-    if "scale" not in vars(scene):
+    if not needs_no_network(subject.known):
         _queue.submit(work)
 
 
+def needs_no_network(known: Known) -> bool:
+    """Whether what the caller gave places points by itself."""
+    return bool(known.survey and known.survey.stands_alone)
+
+
 def catch_up(subject: Subject) -> None:
-    """Wait for that work aloud, as it may be the first download."""
-    scene = subject.look().scene
-    wait_aloud(lambda: _doing.get(scene))
+    pass

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
+from tvp_gpu_tools.background import holding_aloud
 from tvp_gpu_tools.contract.arrays import Arrays
 from tvp_gpu_tools.files import checksum
 from tvp_gpu_tools.ledger import Ledger
-from tvp_gpu_tools.once import lock_for
 
 MEMORY_BYTES = 128 * 2**20
 UNREADABLE = (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError)
@@ -43,7 +43,7 @@ class Cache:
         """The arrays kept for a photo's digest (`owner`) under `repr(key)`, computed at most once."""
         path = self._folder / f"{owner}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.npz"
         if (arrays := self._read(path)) is None:
-            with lock_for(path):
+            with holding_aloud(path):
                 if (arrays := self._read(path)) is None:
                     arrays = compute()
                     self._write(path, arrays)

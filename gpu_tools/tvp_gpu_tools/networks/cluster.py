@@ -1,4 +1,4 @@
-"""The worker on a Ray cluster: one actor for each GPU, and each photo going to one actor."""
+"""The worker on a Ray cluster: an actor for each GPU as nodes come and go, and each photo going to one actor."""
 
 import os
 import threading
@@ -11,12 +11,16 @@ from cachetools import LRUCache
 
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.permission import May, NotAtHand, allowed, at_most, refuse_if_cached_only
 from tvp_gpu_tools.networks.ray_connection import Connection
 from tvp_gpu_tools.networks.settings import Networks
-from tvp_gpu_tools.networks.worker_process import WorkerProcess, refuse_if_cached_only
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
 
 POLL_S = 0.2
-START_S = 120
+START_S = 600
+"""Long enough for a cloud to start a machine."""
+CENSUS_S = 2
+SLIVER = 0.01
 ATTEMPTS = 3
 
 
@@ -25,22 +29,29 @@ class Host:
 
     def __init__(self, networks: dict[str, object], threads: int) -> None:
         os.environ["OMP_NUM_THREADS"] = str(threads)  # Ray allows one thread to an actor that reserves no CPU.
-        self._worker = WorkerProcess(Networks.model_validate(networks))
+        self._worker = WorkerProcess(Networks.model_validate(networks), shared=False)
 
     def ready(self) -> None:
         pass
 
-    def call(self, task: str, arguments: tuple[Any, ...]) -> Any:
+    def call(self, task: str, arguments: tuple[Any, ...], may: May) -> Any:
         try:
-            return self._worker.call(task, *arguments)
-        except UserError as error:
+            with at_most(may):
+                return self._worker.call(task, *arguments)
+        except (UserError, NotAtHand) as error:
             return error
+
+
+@dataclass(frozen=True)
+class _Place:
+    node: str
+    gpu: int | None
+    threads: int
 
 
 @dataclass(eq=False)
 class _Actor:
-    options: dict[str, object]
-    threads: int
+    place: _Place
     handle: Any
     starting: Any
     """The answer to `ready`, until it has come."""
@@ -57,14 +68,18 @@ class Cluster:
         self._homes: LRUCache[str, _Actor] = LRUCache(10_000)
         self._lock = threading.Lock()
         self._stopped = False
+        self._next_census = 0.0
+        self._demand: Any = None
 
     def start(self) -> int:
-        """Connect, ask for the actors if there are none, and give their number."""
+        """Connect, bring the actors into line with the nodes that there are now, and give their number."""
         ray = self._connection.open()
         with self._lock:
             if self._stopped:
                 raise UserError("cancelled", "tvp-mcp is shutting down; ask again.")
-            self._actors = self._actors or [self._spawn(ray, *place) for place in _places(ray.nodes())]
+            if not self._actors or time.monotonic() > self._next_census:
+                self._follow(ray, _places(ray.nodes()))
+                self._next_census = time.monotonic() + CENSUS_S
             return len(self._actors)
 
     def call(self, task: str, *arguments: Any, photo: str = "") -> Any:
@@ -76,7 +91,7 @@ class Cluster:
         for _attempt in range(ATTEMPTS):
             actor = self._take(ray, photo)
             try:
-                pending = actor.handle.call.remote(task, arguments)
+                pending = actor.handle.call.remote(task, arguments, allowed())
                 while not ray.wait([pending], timeout=POLL_S)[0]:
                     progress.report("Working on the Ray cluster")
                 answer = ray.get(pending)
@@ -86,7 +101,7 @@ class Cluster:
             finally:
                 with self._lock:
                     actor.load -= 1
-            if isinstance(answer, UserError):
+            if isinstance(answer, UserError | NotAtHand):
                 raise answer
             return answer
         raise UserError("worker_error", f"{ATTEMPTS} Ray actors in a row died on this; check the nodes' free memory.")
@@ -97,22 +112,42 @@ class Cluster:
             self._stopped = True
             while self._actors:
                 self._connection.open().kill(self._actors.pop().handle)
+            if self._demand:
+                self._connection.open().kill(self._demand)
 
-    def _spawn(self, ray: Any, options: dict[str, object], threads: int) -> _Actor:
-        handle = ray.remote(Host).options(num_cpus=0, **options).remote(self._networks, threads)
-        return _Actor(options, threads, handle, handle.ready.remote())
+    def _follow(self, ray: Any, places: list[_Place]) -> None:
+        for actor in [each for each in self._actors if each.place not in places and not each.load]:
+            self._actors.remove(actor)
+            ray.kill(actor.handle)
+        taken = {actor.place for actor in self._actors}
+        self._actors += [self._spawn(ray, place) for place in places if place not in taken]
+        if places and self._demand:
+            ray.kill(self._demand)
+            self._demand = None
+        elif not places and not self._demand:
+            # An autoscaler adds a node only for work that is waiting for one.
+            self._demand = ray.remote(Host).options(num_cpus=1).remote(self._networks, 1)
+
+    def _spawn(self, ray: Any, place: _Place) -> _Actor:
+        on_its_node = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(place.node, soft=False)
+        # A sliver of a CPU keeps an autoscaler from taking the node for idle.
+        needs = {"num_cpus": SLIVER} if place.gpu is None else {"num_cpus": 0, "num_gpus": 1}
+        host = ray.remote(Host).options(**needs, scheduling_strategy=on_its_node)
+        handle = host.remote(self._networks, place.threads)
+        return _Actor(place, handle, handle.ready.remote())
 
     def _replace(self, ray: Any, actor: _Actor) -> None:
         """Ray's own restart would hold the actor's photos for as long as it waits for a free GPU."""
         with self._lock:
             if actor in self._actors:
                 ray.kill(actor.handle)
-                self._actors[self._actors.index(actor)] = self._spawn(ray, actor.options, actor.threads)
+                self._actors[self._actors.index(actor)] = self._spawn(ray, actor.place)
 
     def _take(self, ray: Any, photo: str) -> _Actor:
         """The photo's actor if it is alive, else the least busy of those that have started."""
         deadline = time.monotonic() + START_S
-        while self.start() and time.monotonic() < deadline:
+        while time.monotonic() < deadline:
+            message = "Starting the Ray actors" if self.start() else "Waiting for the Ray cluster to gain a node"
             with self._lock:
                 if ready := self._ready(ray):
                     actor = self._homes.get(photo)
@@ -123,7 +158,9 @@ class Cluster:
                             actor.photos += 1
                     actor.load += 1
                     return actor
-            progress.report("Starting the Ray actors")
+            if allowed() < May.LOAD:
+                raise NotAtHand
+            progress.report(message)
             time.sleep(POLL_S)
         raise UserError("worker_error", "No Ray actor could start; check that `ray status` shows a free GPU or CPU.")
 
@@ -135,7 +172,7 @@ class Cluster:
                     actor.starting = None
                 except ray.exceptions.RayError as error:
                     self._actors.remove(actor)
-                    if not self._actors:
+                    if not self._actors and actor.place in _places(ray.nodes()):
                         cause = str(error).strip().rpartition("\n")[2][:200].rstrip(".")
                         raise UserError(
                             "worker_error",
@@ -144,17 +181,12 @@ class Cluster:
         return [actor for actor in self._actors if not actor.starting]
 
 
-def _places(nodes: list[dict[str, Any]]) -> list[tuple[dict[str, object], int]]:
-    """Each actor's options and CPU threads. A head node that offers no CPU gets no actor."""
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
+def _places(nodes: list[dict[str, Any]]) -> list[_Place]:
+    """Every GPU, or else every node. A head node that offers no CPU gets no actor."""
     offers = [
         (node["NodeID"], int(node["Resources"].get("CPU", 0)), int(node["Resources"].get("GPU", 0)))
         for node in nodes
         if node["Alive"]
     ]
-    return [({"num_gpus": 1}, max(1, cpus // gpus)) for _, cpus, gpus in offers for _ in range(gpus)] or [
-        ({"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False)}, cpus)
-        for node, cpus, _ in offers
-        if cpus
-    ]
+    gpus = [_Place(node, gpu, max(1, cpus // gpus)) for node, cpus, gpus in offers for gpu in range(gpus)]
+    return gpus or [_Place(node, None, cpus) for node, cpus, _ in offers if cpus]

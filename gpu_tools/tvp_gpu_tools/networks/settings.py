@@ -1,6 +1,7 @@
 """Which networks run, and where."""
 
-from typing import Literal, TypedDict
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import BaseModel, Field
 
@@ -39,3 +40,26 @@ class Networks(BaseModel, frozen=True):
     @property
     def models(self) -> tuple[str, ...]:
         return self.detector, self.segmenter, self.depth_model, self.embedder
+
+    def needed_for(self, task: str, arguments: tuple[Any, ...]) -> tuple[str, ...]:
+        """The models that one of the worker's tasks cannot do without."""
+        return {
+            "describe": (),
+            "embed": (self.embedder,),
+            "encode_for_detection": (self.detector,),
+            "encode_for_masks": (self.segmenter,),
+            "encode_labels": (self.detector,),
+            "estimate_depth": (self.depth_model,),
+            "fetch_weights": self.models,
+            "generate": arguments[:1],
+            "segment": (self.segmenter,),
+        }[task]
+
+    def with_whole_paths(self) -> Self:
+        roles = ("detector", "segmenter", "depth_model", "embedder")
+        return self.model_copy(update={role: whole_path(getattr(self, role)) for role in roles})
+
+
+def whole_path(model: str) -> str:
+    """A folder by a name that holds in the worker too, which has another working folder. A hub id stays as it is."""
+    return str(folder.absolute()) if (folder := Path(model).expanduser()).is_dir() else model

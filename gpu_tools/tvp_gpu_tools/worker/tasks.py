@@ -1,37 +1,61 @@
 """What the worker can be asked to do. Each network loads when it is first needed."""
 
 import gc
-from functools import cached_property
-from typing import Any
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
 import transformers
 
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arrays import Arrays, Floats, Pixels
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
 from tvp_gpu_tools.networks.adapters.supported import adapters_for
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.networks.settings import Description, Networks
 from tvp_gpu_tools.worker import device
 from tvp_gpu_tools.worker.chat import Chat
+from tvp_gpu_tools.worker.hub import on_disk
 from tvp_gpu_tools.worker.owlvit import OwlVit
 from tvp_gpu_tools.worker.segmenter import Segmenter
-from tvp_gpu_tools.worker.weights import fetch, revision
 from tvp_gpu_tools.worker.zoedepth import ZoeDepth
 
 DETECTORS = {OWLVIT: OwlVit}
 DEPTH_MODELS = {ZOEDEPTH: ZoeDepth}
+Network = TypeVar("Network")
+
+_loading = threading.Lock()
+"""transformers changes torch's defaults for the whole process while it loads a model."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    placement: device.Placement
+    networks: dict[tuple[object, str], Any] = field(default_factory=dict)
+
+    def get(self, kind: Callable[[Path, device.Placement], Network], model: str) -> Network:
+        if (kind, model) not in self.networks:
+            progress.report(f"Loading {model}")
+            if (folder := on_disk(model)) is None:
+                raise UserError("worker_error", f"'{model}' is not on disk; run `tvp-mcp install CLIENT`.")
+            with _loading:
+                self.networks[kind, model] = kind(folder, self.placement)
+        network: Network = self.networks[kind, model]
+        return network
 
 
 class Tasks:
     def __init__(self, networks: Networks) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        torch.set_grad_enabled(False)
         self._networks = networks
-        self._chats: dict[str, Chat] = {}
+        self._loaded = Loaded(device.choose(networks))
 
+    @torch.no_grad()
     def run(self, task: str, arguments: tuple[Any, ...]) -> Any:
         """A GPU that was not asked for by name, and turns out to be full, gives way to the CPU."""
         try:
@@ -40,20 +64,18 @@ class Tasks:
             if "out of memory" not in str(error) or self._networks.device != "auto":
                 raise
         progress.report("The GPU is out of memory, so the CPU takes over")
-        self.__dict__ = vars(Tasks(self._networks.model_copy(update={"device": "cpu"})))
+        self._networks = self._networks.model_copy(update={"device": "cpu"})
+        self._loaded = Loaded(device.choose(self._networks))
         gc.collect()
         torch.cuda.empty_cache()
         return getattr(self, task)(*arguments)
 
-    def fetch_weights(self) -> None:
-        for model in self._networks.models:
-            fetch(model)
-
     def describe(self) -> Description:
+        folders = {model: on_disk(model) for model in self._networks.models}
         return {
-            "device": str(self._placement.device),
-            "precision": str(self._placement.dtype).removeprefix("torch."),
-            "revisions": {model: revision(model) for model in self._networks.models},
+            "device": str(self._loaded.placement.device),
+            "precision": str(self._loaded.placement.dtype).removeprefix("torch."),
+            "revisions": {model: folder.name if folder else None for model, folder in folders.items()},
         }
 
     def encode_for_detection(self, pixels: Pixels) -> Arrays:
@@ -65,46 +87,35 @@ class Tasks:
         return self._detector.encode_labels(labels)
 
     def encode_for_masks(self, pixels: Pixels) -> Arrays:
-        segmenter = self._segmenter
+        segmenter = self._loaded.get(Segmenter, self._networks.segmenter)
         progress.report("Tracing outlines")
         return segmenter.encode_photo(pixels)
 
     def segment(self, encoded: Arrays, box_fraction: Floats) -> Arrays:
-        return self._segmenter.segment(encoded, box_fraction)
+        return self._loaded.get(Segmenter, self._networks.segmenter).segment(encoded, box_fraction)
 
     def estimate_depth(self, pixels: Pixels) -> Arrays:
-        estimator = self._depth_estimator
+        _, adapter = adapters_for(self._networks)
+        estimator = self._loaded.get(DEPTH_MODELS[adapter], self._networks.depth_model)
         progress.report("Estimating depth")
         return estimator.estimate(pixels)
 
     def embed(self, text: str) -> Any:
-        return self._embedder.encode(text, normalize_embeddings=True, show_progress_bar=False)
+        embedder = self._loaded.get(_embedder, self._networks.embedder)
+        return embedder.encode(text, normalize_embeddings=True, show_progress_bar=False)
 
     def generate(self, model: str, *request: Any) -> tuple[str, int, int]:
-        if model not in self._chats:
-            self._chats[model] = Chat(fetch(model), self._placement)
-        return self._chats[model].generate(*request)
+        chat = self._loaded.get(Chat, model)
+        progress.report("The local model is writing")
+        return chat.generate(*request)
 
-    @cached_property
-    def _placement(self) -> device.Placement:
-        return device.choose(self._networks)
-
-    @cached_property
+    @property
     def _detector(self) -> OwlVit:
         adapter, _ = adapters_for(self._networks)
-        return DETECTORS[adapter](fetch(self._networks.detector), self._placement)
+        return self._loaded.get(DETECTORS[adapter], self._networks.detector)
 
-    @cached_property
-    def _segmenter(self) -> Segmenter:
-        return Segmenter(fetch(self._networks.segmenter), self._placement)
 
-    @cached_property
-    def _depth_estimator(self) -> ZoeDepth:
-        _, adapter = adapters_for(self._networks)
-        return DEPTH_MODELS[adapter](fetch(self._networks.depth_model), self._placement)
+def _embedder(folder: Path, placement: device.Placement) -> Any:
+    from sentence_transformers import SentenceTransformer
 
-    @cached_property
-    def _embedder(self) -> Any:
-        from sentence_transformers import SentenceTransformer
-
-        return SentenceTransformer(str(fetch(self._networks.embedder)), device=str(self._placement.device))
+    return SentenceTransformer(str(folder), device=str(placement.device), model_kwargs={"dtype": torch.float32})
