@@ -120,7 +120,7 @@ class Space:
         pixel = np.array(spot.pixel)
         self.scene.trim.check(pixel)
         if spot.on == "surface":
-            return points.on_surface(self.stage, self.surface_doubt, pixel)
+            return points.on_surface(self.scene.filled_at(self.stage, pixel), self.surface_doubt, pixel)
         if spot.wall:
             return points.on_wall(self.doubt, pixel, np.array(spot.wall))
         return points.on_level(self.doubt, pixel, (spot.height_m or 0.0) / scale)

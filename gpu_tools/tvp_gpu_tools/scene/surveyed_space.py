@@ -71,7 +71,8 @@ class SurveyedSpace(Space):
     @property
     def _unbent(self) -> Stage:
         """The solve works in the pixels of the trimmed photo."""
-        return self.scene.trim.stage_in(self.unsurveyed.stage)
+        pixels = np.reshape([point.pixel for point in self._survey.points.values()], (-1, 2))
+        return self.scene.trim.stage_in(self.scene.filled_at(self.unsurveyed.stage, pixels))
 
     def _lenses(self) -> list[Lens]:
         if self.scene.lens:
@@ -81,6 +82,8 @@ class SurveyedSpace(Space):
         return [*by_exif, replace(usual_lens(photo.size), sigma=SURVEYED_LENS_SIGMA)]
 
     def _gravity(self) -> Gravity:
+        if self.scene.sensor and (sensed := self.scene.calibration.sensed_gravity):
+            return sensed
         if up := self.scene.photo.accelerometer_up:
             return Gravity.of_accelerometer(up)
         if not self._needs_depth:
