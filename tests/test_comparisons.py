@@ -9,7 +9,7 @@ from rendered import CAMERA, Eyes, Room, box
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.tools import comparisons, readings
+from tvp_gpu_tools.tools import comparisons, fitting, readings
 
 ENDS = {"cabinet": box(-1.35, 4.2, (0.7, 1.0, 0.5)), "desk": box(1.4, 4.2, (0.8, 0.75, 0.5))}
 WALLS = box(0, 0, (7, 3, 8.92))
@@ -17,7 +17,7 @@ WALLS = box(0, 0, (7, 3, 8.92))
 
 def fit(room, item, ends=None):
     ends = ends or [room.thing(label) for label in ENDS]
-    return comparisons.will_fit(room.look(), item, ends, None, "width", "width")
+    return fitting.one_length(room.look(), item, ends, None, "width", "width")
 
 
 def marked(reading, kind):
@@ -67,7 +67,7 @@ def test_a_cut_side_bears_on_a_fit_that_uses_it_and_not_on_the_gap_at_its_other_
     look, sideboard, cabinet = room.look(), room.thing("sideboard"), room.thing("cabinet")
     assert marked(comparisons.distance(look, cabinet, sideboard), "cut") == {"distance_m"}
     assert marked(comparisons.relation(look, cabinet, sideboard, "camera"), "cut") == {"right_m"}
-    wide, tall = (comparisons.will_fit(look, cabinet, None, sideboard, side, side) for side in ("width", "height"))
+    wide, tall = (fitting.one_length(look, cabinet, None, sideboard, side, side) for side in ("width", "height"))
     assert marked(wide, "cut") == {"verdict", "probability", "margin_m", "available_m"}
     assert Caveat("cut", "sideboard", "width") in wide.caveats["verdict"]
     assert marked(tall, "cut") == set()
@@ -93,8 +93,8 @@ def test_two_names_that_the_detector_puts_on_one_object_are_refused(room, monkey
     for compare in (
         lambda: comparisons.distance(look, desk, table),
         lambda: comparisons.relation(look, room.thing("desk"), table, "camera"),
-        lambda: comparisons.will_fit(look, 1.0, [desk, table], None, "width", "width"),
-        lambda: comparisons.will_fit(look, table, None, desk, "width", "width"),
+        lambda: fitting.one_length(look, 1.0, [desk, table], None, "width", "width"),
+        lambda: fitting.one_length(look, table, None, desk, "width", "width"),
     ):
         with pytest.raises(UserError, match=r"point at the .*table"):
             compare()

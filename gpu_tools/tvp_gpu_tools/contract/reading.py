@@ -20,13 +20,19 @@ class Reading:
     summary: str
     uncertain: Arrays
     certain: dict[str, Any] = field(default_factory=dict)
+    """A tuple among these is a table, whose rows are readings."""
     caveats: dict[str, tuple[Caveat, ...]] = field(default_factory=dict)
     """By the name of the value that they bear on. Whoever uses a value passes its caveats on."""
 
     def result(self, draw: int = 0) -> dict[str, Any]:
         """What the caller gets. Row 0 is the answer; another row is what the answer might have been."""
         values = {name: rows[draw].tolist() for name, rows in self.uncertain.items()}
-        return {**values, **self._spread, **self.certain}
+        tables = {name: [row.result(draw) for row in rows] for name, rows in self._tables.items()}
+        return {**values, **self._spread, **self.certain, **tables}
+
+    @cached_property
+    def _tables(self) -> dict[str, tuple["Reading", ...]]:
+        return {name: rows for name, rows in self.certain.items() if isinstance(rows, tuple)}
 
     @cached_property
     def _spread(self) -> dict[str, object]:

@@ -92,6 +92,9 @@ def figure(value: float, unit: str | None, interval: list[float] | None = None) 
         converted = _imperial(metres) if symbol.endswith("m") else f"{_on_grid(metres, _step(metres, 0))} m"
     elif unit in ("m²", "m2"):
         converted = _imperial_area(float(number))
+    elif unit in ("m³", "m3"):
+        feet = float(number) / UNIT_M["ft"] ** 3
+        converted = f"{_on_grid(feet, _step(feet, abs(feet)))} cu ft"
     if interval:
         first, last = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
         ends = f"{_on_grid(first, step)} to {_on_grid(last, step)} {unit or ''}".strip()

@@ -32,7 +32,7 @@ class Obstacle:
     """The widest stretch of the gap that it leaves free."""
 
 
-def find_obstacle(stage: Stage, a: Box, b: Box, own: Mask) -> Obstacle | None:
+def find_obstacle(stage: Stage, a: Box, b: Box, own: Mask, headroom: float | None = None) -> Obstacle | None:
     """The boxes are on the stage's scale, and `own` is the pixels of the things in them."""
     camera, (gap, (start, end)) = stage.camera, horizontal_gap(a, b)
     lows, highs = np.array([[each.base_m[1], each.base_m[1] + each.sides_m[1]] for each in (a, b)]).T
@@ -47,12 +47,14 @@ def find_obstacle(stage: Stage, a: Box, b: Box, own: Mask) -> Obstacle | None:
     # Only across a gap that is seen from the front can something that stands out of it hide its inside.
     squareness = (unit((camera.position - (start + end) / 2) * [1, 0, 1]) @ nearer) ** 2
 
-    pixels, depth_m = _surfaces(stage, own)
+    pixels, depth_m = surfaces(stage, own)
     points = camera.lift(pixels, depth_m)
     error = stage.depth_sigma * np.linalg.norm(points - camera.position, axis=-1)
     margin = np.maximum(error, 0.04 * camera.height_m)
     share, out, height = (points - start) @ along / gap, (points - start) @ nearer, points[:, 1]
     top = highs.max() if (highs > lows).any() else highs.max() + HEADROOM * camera.height_m
+    if headroom:
+        top = max(lows.max(), 0) + headroom
     widening = np.maximum(0, 1.5 * margin - (front - back) / 2)
     inside = (
         (np.abs(share - 0.5) < 0.5 - np.maximum(END_SLICES / SLICES, margin / gap / 2))
@@ -72,7 +74,7 @@ def find_obstacle(stage: Stage, a: Box, b: Box, own: Mask) -> Obstacle | None:
     return Obstacle(corners.ravel().tolist(), float(clear.max() / SLICES))
 
 
-def _surfaces(stage: Stage, own: Mask) -> tuple[Floats, Floats]:
+def surfaces(stage: Stage, own: Mask) -> tuple[Floats, Floats]:
     """A grid of pixels and their depths, without those at an edge or in `own`."""
     logs, window = np.log(stage.depth_m), np.ones((5, 5), np.uint8)
     steepness = (cv2.dilate(logs, window) - cv2.erode(logs, window)) / 4 * stage.camera.focal_px

@@ -20,7 +20,12 @@ def flattened(corners: Floats) -> tuple[Floats, Floats]:
 
 
 def enclosed(flat: Floats) -> Floats:
-    return np.asarray(np.abs(_cross(flat, np.roll(flat, -1, -2)).sum(-1)) / 2)
+    return np.abs(signed_area(flat))
+
+
+def signed_area(flat: Floats) -> Floats:
+    """Positive for corners that go round from the first axis towards the second."""
+    return np.asarray(_cross(flat, np.roll(flat, -1, -2)).sum(-1) / 2)
 
 
 def sides(corners: Floats) -> Floats:

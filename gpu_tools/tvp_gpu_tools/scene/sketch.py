@@ -27,7 +27,7 @@ class Span:
 class Polygon:
     corners_world: Floats
     corners_px: Floats
-    area_m2: float
+    caption: str
     sides_m: Floats
 
 

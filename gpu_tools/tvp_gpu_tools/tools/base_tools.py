@@ -6,7 +6,9 @@ from pydantic import Field
 
 from tvp_gpu_tools.contract.arguments import Object, Place, Spot, Thing
 from tvp_gpu_tools.contract.declare import Tool
-from tvp_gpu_tools.contract.fields import BBox, Label, Length, Question, Side
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.fields import BBox, Label, Question, Side
+from tvp_gpu_tools.contract.sizes import Item, Space, Units, Way
 
 if TYPE_CHECKING:
     from tvp_gpu_tools.contract.reading import Reading
@@ -118,39 +120,82 @@ def angle(image: "Look", a: Place, b: Place, c: Place | None = None) -> "Reading
 
 def will_fit(
     image: "Look",
-    item: Annotated[
-        Length | Object,
-        Field(description="A length in metres, or a label or object in the photo.", union_mode="left_to_right"),
-    ],
+    item: Annotated[Item, Field(description="'200 x 90 x 85 cm' (width, depth, height), one length, or an object.")],
     between: Annotated[
-        list[Place] | None, Field(min_length=2, max_length=2, description="The space's two ends, as for distance.")
+        list[Place] | None,
+        Field(
+            min_length=2,
+            max_length=4,
+            description="A gap's two ends, as for distance. Or end, corner, end of an opening, a corner or a top.",
+        ),
     ] = None,
-    space: Annotated[Object | None, Field(description="Or the object whose side is the space: a doorway.")] = None,
-    side: Annotated[Side, Field(description="Which side of the item has to fit.")] = "width",
-    space_side: Annotated[Side | None, Field(description="Which side of the space, if not the same.")] = None,
+    space: Annotated[Space | None, Field(description="Or an object (a doorway, a desk), or '76 x 198 cm'.")] = None,
+    side: Annotated[Side, Field(description="Of an object, with no how: the one side to fit.")] = "width",
+    space_side: Annotated[Side | None, Field(description="The space's, if not the same.")] = None,
+    how: Annotated[Way | None, Field(description="Tries all three sides of the item.")] = None,
+    upright: Annotated[bool, Field(description="It may not be tipped.")] = False,
 ) -> "Reading":
-    """Whether one length fits into another. Gives verdict ('fits', 'does not fit' or 'too close to call'), margin_m,
-    needed_m, available_m and check (the one length to measure with a tape). What stands in a gap narrows it."""
-    from tvp_gpu_tools.tools import comparisons
+    """Whether an item goes through an opening (turned, tilted or on end), into a gap or corner, or onto a top, past
+    what stands there. Gives verdict ('fits', 'does not fit' or 'too close to call'), margin_m, needed_m, available_m,
+    check (what to measure with a tape) and, for three sides, how and in_the_way."""
+    from tvp_gpu_tools.tools import fitting
 
-    return comparisons.will_fit(image, item, between, space, side, space_side or side)
+    is_a_length = not (how or upright or len(between or ()) > 2)
+    if is_a_length and not isinstance(item, list) and not isinstance(space, list):
+        return fitting.one_length(image, item, between, space, side, space_side or side)
+    if isinstance(item, float) or (isinstance(item, list) and len(item) < 3):
+        raise UserError("bad_input", "This needs all three sides of the item; give them as '200 x 90 x 85 cm'.")
+    return fitting.all_sides(image, item, between, space, how, upright=upright)
+
+
+def inventory(
+    image: "Look",
+    objects: Annotated[list[Object] | None, Field(max_length=40, description="Only these labels or objects.")] = None,
+    csv: Annotated[bool, Field(description="Give the rows as CSV text.")] = False,
+) -> "Reading":
+    """List everything found in the photo. Gives items (rows of label, bbox, width_m, depth_m, height_m, volume_m3 and
+    intervals), their total volume_m3, and a CSV file."""
+    from tvp_gpu_tools.tools import listing
+
+    return listing.inventory(image, objects or [], as_csv=csv)
 
 
 def view(
     image: "Look",
-    kind: Literal["crop", "boxes", "floor", "depth", "plan"] = "crop",
+    kind: Literal["crop", "boxes", "floor", "depth", "plan", "dimensions", "room_plan"] = "crop",
     bbox: Annotated[BBox | None, Field(description="The region to zoom in on.")] = None,
     objects: Annotated[list[Object] | None, Field(max_length=20, description="Labels or objects to draw.")] = None,
+    outline: Annotated[
+        list[Place] | None, Field(min_length=2, max_length=40, description="For room_plan: corners along the walls.")
+    ] = None,
+    units: Units = "cm",
 ) -> str:
     """Draw a picture: the photo or a zoomed, brightened part with pixel ticks (to read off boxes and points), 3D
-    boxes, the floor grid and horizon, the depth map, or a plan from above. Crop, floor and plan show the survey."""
-    from tvp_gpu_tools.tools import views
+    boxes, the floor grid and horizon, the depth map, or a plan from above. Crop, floor and plan show the survey.
+    To hand to someone, in their units: dimensions (an object with dimension lines) and room_plan (with lengths)."""
+    from tvp_gpu_tools.tools import dimensions, room_plan, views
 
+    if kind == "dimensions":
+        return dimensions.dimensions(image, objects or [], bbox, units)
+    if kind == "room_plan":
+        return room_plan.room_plan(image, objects, outline or [], units)
     return views.show(image, kind, bbox, objects or [])
 
 
 PAPER_TOOLS = (loc, depth, vqa, same_object, get_2D_object_size)
 BASE_TOOLS = {
     function.__name__: Tool(function)
-    for function in (*PAPER_TOOLS, measure, camera, point_3d, distance, relation, area, angle, will_fit, view)
+    for function in (
+        *PAPER_TOOLS,
+        measure,
+        camera,
+        point_3d,
+        distance,
+        relation,
+        area,
+        angle,
+        will_fit,
+        inventory,
+        view,
+    )
 }

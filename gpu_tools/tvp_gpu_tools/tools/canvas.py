@@ -42,6 +42,7 @@ class Caption:
     text: str
     colour: Colour
     size: int
+    is_a_tag: bool = False
 
 
 @cache
@@ -59,9 +60,12 @@ def caption_font(size: int) -> ImageFont.FreeTypeFont:
 class Canvas:
     """A picture of a region, given in the coordinates that are drawn in."""
 
-    def __init__(self, pixels: Pixels, origin: ArrayLike = (0, 0), zoom: float = 1.0) -> None:
+    def __init__(
+        self, pixels: Pixels, origin: ArrayLike = (0, 0), zoom: float = 1.0, *, on_paper: bool = False
+    ) -> None:
+        self._on_paper = on_paper
         self._bare, self._pixels = pixels.copy(), pixels.copy()
-        self._origin, self._zoom = np.asarray(origin, float), zoom
+        self._origin, self.zoom = np.asarray(origin, float), zoom
         self._size = np.array(pixels.shape[1::-1])
         self._captions: list[Caption] = []
         cells = -(-self._size[::-1] // CELL_PX)
@@ -70,7 +74,7 @@ class Canvas:
     @property
     def region(self) -> Floats:
         """Its top left and bottom right corners."""
-        return np.array([self._origin, self._origin + self._size / self._zoom])
+        return np.array([self._origin, self._origin + self._size / self.zoom])
 
     def shows(self, point: ArrayLike) -> bool:
         low, high = self.region
@@ -82,7 +86,7 @@ class Canvas:
     def path(self, points: Floats, colour: Colour, width: int = 2, *, dashed: bool = False) -> None:
         at = self._at(points)
         strokes = [_fixed(stroke) for stroke in (_dashes(at) if dashed else [at])]
-        if width > 1:
+        if width > 1 and not self._on_paper:
             cv2.polylines(self._pixels, strokes, False, INK, width + 1, cv2.LINE_AA, FRACTION_BITS)
         cv2.polylines(self._pixels, strokes, False, colour, width, cv2.LINE_AA, FRACTION_BITS)
         cv2.polylines(self._lines, [_cells(at)], False, 1, 2 if width > 1 else 1)
@@ -90,6 +94,12 @@ class Canvas:
     def tint(self, corners: Floats, colour: Colour, opacity: float = 0.22) -> None:
         with self.faintly(opacity):
             cv2.fillPoly(self._pixels, [_fixed(self._at(corners))], colour, cv2.LINE_AA, FRACTION_BITS)
+
+    def solid(self, corners: Floats, colour: Colour) -> None:
+        outline = [_fixed(self._at(corners))]
+        if not self._on_paper:
+            cv2.polylines(self._pixels, outline, True, INK, 2, cv2.LINE_AA, FRACTION_BITS)
+        cv2.fillPoly(self._pixels, outline, colour, cv2.LINE_AA, FRACTION_BITS)
 
     def dot(self, at: ArrayLike, colour: Colour) -> None:
         self._circle(at, 5, INK, -1)
@@ -120,6 +130,10 @@ class Canvas:
         if text and shown:
             self._captions.append(Caption(np.array(shown), text, colour, size))
 
+    def tag(self, at: Floats, text: str, size: int) -> None:
+        """Dark on white, right on a point unless another caption is there."""
+        self._captions.append(Caption(self._at(at)[None], text, INK, size, is_a_tag=True))
+
     def keep_clear(self, points: ArrayLike) -> None:
         """Captions avoid the outline round these."""
         cv2.fillConvexPoly(self._objects, cv2.convexHull(_cells(self._at(points))), 1)
@@ -128,34 +142,38 @@ class Canvas:
         image = Image.fromarray(self._pixels)
         draw, places = ImageDraw.Draw(image, "RGBA"), []
         for caption in self._captions:
-            extent = np.add(
-                draw.multiline_textbbox((0, 0), caption.text, caption_font(caption.size), spacing=2)[2:], (6, 4)
+            left, top, right, bottom = draw.textbbox((0, 0), caption.text, caption_font(caption.size), "mm", spacing=2)
+            extent = np.array([right - left, bottom - top]) + caption.size * np.array(
+                [0.7 if caption.is_a_tag else 0.4, 0.45]
             )
-            corner = self._free_place(caption.anchors, extent)
+            corner = self._free_place(caption, extent)
             nearest = np.clip(caption.anchors, corner, corner + extent)
             gaps = np.linalg.norm(nearest - caption.anchors, axis=-1)
             if gaps.min() > LEADER_FROM_PX:
                 start, end = nearest[gaps.argmin()], caption.anchors[gaps.argmin()]
                 leader = np.array([start, end + (start - end) * 6 / gaps.min()])
-                draw.line(leader.ravel().tolist(), (*INK, 110), 3)
+                draw.line(leader.ravel().tolist(), (*(WHITE if caption.is_a_tag else INK), 110), 3)
                 draw.line(leader.ravel().tolist(), caption.colour, 1)
                 cv2.polylines(self._lines, [_cells(leader)], False, 1)
             (left, top), (right, bottom) = _cells(np.array([corner, corner + extent]))
             self._marks[top : bottom + 1, left : right + 1] = 1
             places.append(np.append(corner, corner + extent).tolist())
         for caption, place in zip(self._captions, places, strict=True):
-            draw.rounded_rectangle(place, 3, fill=(*INK, 190))
-            draw.multiline_text(
-                (place[0] + 3, place[1]), caption.text, caption.colour, caption_font(caption.size), spacing=2
-            )
+            is_light = caption.is_a_tag or self._on_paper
+            draw.rounded_rectangle(place, caption.size // 4, fill=(*WHITE, 240) if is_light else (*INK, 190))
+            middle = (place[0] + place[2]) / 2, (place[1] + place[3]) / 2
+            draw.text(middle, caption.text, caption.colour, caption_font(caption.size), "mm", 2, "center")
         return np.asarray(image)
 
-    def _free_place(self, anchors: Floats, extent: Floats) -> Floats:
+    def _free_place(self, caption: Caption, extent: Floats) -> Floats:
         """The top left corner for a caption of this size."""
+        anchors = caption.anchors
         left, top = np.maximum(_cells(anchors.min(0) - extent - FARTHEST_PX), 0)
         right, bottom = _cells(np.minimum(anchors.max(0) + extent + FARTHEST_PX, self._size))
         window = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
-        busy = OVER_OBJECT * self._objects[window] + OVER_LINE * self._lines[window] + OVER_MARK * self._marks[window]
+        busy = OVER_MARK * self._marks[window]
+        if not caption.is_a_tag:
+            busy += OVER_OBJECT * self._objects[window] + OVER_LINE * self._lines[window]
         across, down = np.minimum(np.ceil(extent / CELL_PX).astype(int), busy.shape[::-1])
         sums = cv2.integral(busy / (across * down))
         covered = sums[down:, across:] - sums[:-down, across:] - sums[down:, :-across] + sums[:-down, :-across]
@@ -176,7 +194,7 @@ class Canvas:
         cv2.rectangle(self._marks, (left, top), (right, bottom), 1, -1)
 
     def _at(self, points: ArrayLike) -> Floats:
-        return np.asarray(np.clip((np.asarray(points) - self._origin) * self._zoom, -1e6, 1e6))
+        return np.asarray(np.clip((np.asarray(points) - self._origin) * self.zoom, -1e6, 1e6))
 
 
 def _dashes(at: Floats) -> Floats:

@@ -6,7 +6,7 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading, interval, metres
-from tvp_gpu_tools.contract.units import in_words
+from tvp_gpu_tools.contract.units import area_on_label, in_words
 from tvp_gpu_tools.geometry import polygons
 from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.scene.look import Look
@@ -28,19 +28,13 @@ def area(look: Look, outline: list[Place]) -> Reading:
     pixels = _pixels(look, corners)
     if len(corners) < 3 or np.linalg.svd(pixels - pixels.mean(0))[1][1] < THINNEST_PX:
         raise UserError("bad_input", "The outline's corners lie on one line in the picture; give three that do not.")
-    if crossed := polygons.crossing(pixels):
-        first, second = numbers[list(crossed)] + 1
-        raise UserError(
-            "bad_input",
-            f"The outline crosses itself, in the sides after corners {first} and {second}; "
-            "give the corners in order round its edge.",
-        )
+    refuse_crossed(pixels, numbers)
     points = _points(corners)
     flat, off_m = polygons.flattened(points)
     _check_flat(flat[0], off_m)
     area_m2, sides_m = polygons.enclosed(flat), polygons.sides(flat)
     perimeter_m = sides_m.sum(-1)
-    look.sketch.polygon(Polygon(points[0] / look.scale[0], pixels, float(area_m2[0]), sides_m[0]))
+    look.sketch.polygon(Polygon(points[0] / look.scale[0], pixels, area_on_label(area_m2[0]), sides_m[0]))
     values = {"area_m2": area_m2, "perimeter_m": perimeter_m, "sides_m": sides_m}
     return Reading(
         f"The area is {in_words(area_m2[0], 'm²', interval(area_m2))}, and the perimeter {metres(perimeter_m)}.",
@@ -69,6 +63,17 @@ def angle(look: Look, a: Place, b: Place, c: Place | None) -> Reading:
     size = in_words(degrees[0], "degrees", interval(degrees))
     summary = f"The angle is {size}." if c else f"The slope from level is {size}."
     return Reading(summary, {"angle_deg": degrees}, caveats={"angle_deg": _caveats(corners)})
+
+
+def refuse_crossed(flat: Floats, indices: np.ndarray) -> None:
+    """`indices` are the corners' places in the caller's list."""
+    if crossed := polygons.crossing(flat):
+        first, second = indices[list(crossed)] + 1
+        raise UserError(
+            "bad_input",
+            f"The outline crosses itself, in the sides after corners {first} and {second}; "
+            "give the corners in order round its edge.",
+        )
 
 
 def _check_flat(flat: Floats, off_m: Floats) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.contract.units import area_on_label, on_label
+from tvp_gpu_tools.contract.units import on_label
 from tvp_gpu_tools.geometry.camera import Camera, unit, yaw_axes
 from tvp_gpu_tools.geometry.polygons import innermost
 from tvp_gpu_tools.geometry.shapes import BOX_CORNERS
@@ -150,7 +150,7 @@ def _polygon(canvas: Canvas, camera: Camera, polygon: Polygon, colour: Colour, s
     sides = [joining(camera, *ends) for ends in zip(corners, np.roll(corners, -1, 0), strict=True)]
     canvas.tint(np.vstack(sides), colour)
     canvas.path(np.vstack(sides), colour)
-    canvas.caption(innermost(corners), area_on_label(polygon.area_m2), colour, size + 4)
+    canvas.caption(innermost(corners), polygon.caption, colour, size + 4)
     if len(sides) <= MOST_SIDES_SHOWN:
         for side, length_m in zip(sides, polygon.sides_m, strict=True):
             canvas.caption(side[len(side) // 2], on_label(length_m), colour, size - 2)

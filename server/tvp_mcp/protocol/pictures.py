@@ -22,14 +22,17 @@ def attachments(result: Result) -> list[types.ImageContent]:
 
 
 def by_address(result: Result) -> Result:
-    """The result with its pictures as resources, since this computer's paths mean nothing on another."""
-    if "pictures" not in result:
-        return result
-    return result | {"pictures": [ADDRESS + Path(path).name for path in result["pictures"]]}
+    """The result with its pictures and files as resources, since this computer's paths mean nothing on another."""
+    fields = result.keys() & {"pictures", "files"}
+    return result | {field: [ADDRESS + Path(path).name for path in result[field]] for field in fields}
+
+
+def media_type(name: str) -> str:
+    return "text/csv" if name.endswith(".csv") else "image/jpeg"
 
 
 def stored(home: Path, name: str) -> bytes:
-    if not (re.fullmatch(r"\w{1,40}-\d\.jpg", name) and (path := home / "pictures" / name).is_file()):
+    if not (re.fullmatch(r"\w{1,40}-\d\.(jpg|csv)", name) and (path := home / "pictures" / name).is_file()):
         raise UserError("not_found", "There is no such picture; give one from a recent result, or ask again.")
     return path.read_bytes()
 
