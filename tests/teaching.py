@@ -31,6 +31,8 @@ def play(engine, result, *replies):
 
 def solve(engine, image, a, b, program=PROGRAM, side="height"):
     result = engine.call("solve_spatial", {"image": image, "question": question(a, b, side)})
+    if "marking the arguments" in result["prompt"]:
+        result = play(engine, result, {"tool": None})
     if "You check the evidence" not in result["prompt"]:
         objects = {"a": {"label": a}, "b": {"label": b}}
         result = play(

@@ -69,7 +69,7 @@ def spoilt(engine, image):
     )
     objects = {"a": {"label": "desk"}, "b": {"label": "cabinet"}}
     draft = {"answer_type": "number", "estimate": 1.4, "objects": objects, "programs": [REWRITE]}
-    return play(engine, request, draft, {"ratings": [9], "answer": 1.47})
+    return play(engine, request, {"tool": None}, draft, {"ratings": [9], "answer": 1.47})
 
 
 def test_a_tool_goes_when_the_program_that_it_replaced_would_have_been_right(engine, spoilt):

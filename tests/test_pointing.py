@@ -47,7 +47,8 @@ def test_a_box_on_the_grid_is_read_right_at_every_step(engine, asked, room, step
         "correction after a view": ([DRAFT | wrong | {"programs": [f"view(image, 'plan')\n{PROGRAM}"]}], {}),
     }[step]
     request = play(engine, asked, *before)
-    result = play(engine, request, rest | pointed(request, room.bbox("cabinet")), REVIEW)
+    whole = engine.call("get_result", {"job_id": request["job_id"], "whole": True})
+    result = play(engine, request, rest | pointed(whole, room.bbox("cabinet")), REVIEW)
     assert result["objects"]["it"]["bbox"] == pytest.approx(room.bbox("cabinet"), abs=1)
 
 

@@ -14,7 +14,6 @@ from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 if TYPE_CHECKING:
-    from tvp_engine.store.jobs import JobRow
     from tvp_engine.values.results import Done
 
 # Models often send the JSON that they were asked for as an object, not as a string.
@@ -22,6 +21,10 @@ ReplyText = Annotated[
     str,
     StringConstraints(min_length=1, max_length=300_000),
     BeforeValidator(lambda text: text if isinstance(text, str) else json.dumps(text)),
+]
+Follows = Annotated[
+    str | None,
+    Field(max_length=40, description="The job_id of your last question in this chat. Saves tokens."),
 ]
 
 
@@ -37,8 +40,8 @@ class EngineCalls(Protocol):
 
     def begin(self, name: str, arguments: dict[str, Any]) -> str | Result: ...
     def reply(self, request_id: str, text: str, seen: str | None) -> str: ...
-    def visible_job(self, job_id: str) -> "JobRow": ...
-    def evolve(self) -> str | Result: ...
+    def result_again(self, job_id: str, *, whole: bool) -> str | Result: ...
+    def evolve(self, follows: str | None) -> str | Result: ...
     def newest_photos(self, name: str) -> Result: ...
     def find_tools(self, query: str) -> Result: ...
     def rate(self, job_id: str, *, correct: bool, correction: str | None) -> Result: ...
@@ -50,6 +53,7 @@ def solve_spatial(
     effort: Annotated[
         Literal["normal", "fast"], Field(description="'fast': only a stored program, unreviewed.")
     ] = "normal",
+    follows: Follows = None,
 ) -> "Done":
     """Start here. Answers a question about sizes, distances, positions, counts or fit in a photo, by writing and
     running a program over the measuring tools. Gives the answer, a 90% range, the program and an annotated picture."""
@@ -82,15 +86,15 @@ def reply(
     return engine.reply(request_id, text, seen)
 
 
-def get_result(engine: EngineCalls, job_id: str) -> str:
-    """Wait for a job whose status was `running`, or fetch a job's result again."""
-    return engine.visible_job(job_id).id
+def get_result(engine: EngineCalls, job_id: str, whole: bool = False) -> str | Result:
+    """Wait for a job whose status was `running`, or fetch a job's result again. `whole` shortens no request."""
+    return engine.result_again(job_id, whole=whole)
 
 
-def evolve_library(engine: EngineCalls) -> str | Result:
+def evolve_library(engine: EngineCalls, follows: Follows = None) -> str | Result:
     """Turn programs that worked into new tools. Call it when a result has `to_learn` and the person's question is
     answered. Gives a `needs_reply` step, or says that there is nothing to learn."""
-    return engine.evolve()
+    return engine.evolve(follows)
 
 
 def find_photos(engine: EngineCalls, name: Annotated[str, Field(description="Part of a file name.")] = "") -> Result:
@@ -101,7 +105,7 @@ def find_photos(engine: EngineCalls, name: Annotated[str, Field(description="Par
 def find_tools(
     engine: EngineCalls, query: Annotated[Question, Field(description="What you want to compute.")]
 ) -> Result:
-    """Search all learned tools, including those newer than your tool list. Use call_tool to call one."""
+    """Search the learned tools by meaning, including those newer than your tool list. Use call_tool to call one."""
     return engine.find_tools(query)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tvp_engine.settings import Settings
 from tvp_engine.store.quick_reader import most_useful
 from tvp_engine.values.definition import Definition, define
+from tvp_engine.values.usage import usage_of
 from tvp_gpu_tools.contract.errors import UserError
 
 
@@ -12,6 +13,7 @@ from tvp_gpu_tools.contract.errors import UserError
 class Offer:
     source: str
     needs_vqa: bool
+    usage: str = ""
 
     @property
     def tool(self) -> Definition:
@@ -20,7 +22,9 @@ class Offer:
     @property
     def description(self) -> str:
         asks = " It uses vqa, so it needs a language model and may answer needs_reply." if self.needs_vqa else ""
-        return f"Learned tool. {self.tool.description}{asks} Example: {self.tool.usage}"
+        gives = f" Gives {', '.join(self.tool.fields)}." if self.tool.fields and " gave " not in self.usage else ""
+        example = f" Example: {self.usage}" if self.usage else ""
+        return f"Learned tool. {self.tool.description}{gives}{asks}{example}"
 
 
 def offers(settings: Settings) -> list[Offer]:
@@ -29,4 +33,4 @@ def offers(settings: Settings) -> list[Offer]:
         rows = most_useful(settings.home, settings.starter, settings.listed_tools)
     except UserError:
         return []
-    return [Offer(row["source"], bool(row["needs_vqa"])) for row in rows]
+    return [Offer(row["source"], bool(row["needs_vqa"]), usage_of(row["source"], row["example"])) for row in rows]

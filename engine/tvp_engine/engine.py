@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,7 @@ from tvp_engine.catalog import Offer
 from tvp_engine.intake.folders import Folders
 from tvp_engine.intake.newest import newest_photos
 from tvp_engine.jobs.failures import explained
+from tvp_engine.jobs.handover import Request, handed, tokens_in
 from tvp_engine.jobs.job import Job, Parked
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.jobs.threads import CANCELLED, Threads
@@ -28,12 +30,13 @@ from tvp_engine.solving import direct_calls
 from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.solve import solve_fast
 from tvp_engine.store.jobs import EVOLVE, JobRow, no_such_job
+from tvp_engine.store.tools import FITS
 from tvp_engine.values.bulk import is_small
 from tvp_engine.values.inputs import PhotoArguments
 from tvp_engine.values.objects import Objects
 from tvp_engine.values.outcome import Result
 from tvp_engine.values.prompt import Completion
-from tvp_engine.values.results import Done
+from tvp_engine.values.results import Answered, Done
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.declare import Tool, did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
@@ -45,11 +48,12 @@ POLL_S = 0.2
 EXPIRED = UserError("expired", "The request waited too long for its reply; ask the question again.")
 TO_LEARN = "There is something to learn; once the person has their answer, call evolve_library."
 LARGEST_ARGUMENTS = 200_000
-MOST_FOUND_TOOLS = 8
+MOST_FOUND_TOOLS = 4
 NOTHING_TO_LEARN = Done(answer="nothing", summary="There is nothing to learn now.")
 OWNERS_WORK = Done(
     answer="nothing", summary="On a shared server, learning is left to its owner, so there is nothing to do."
 )
+FIRST_REQUEST_S = 2.0
 IDLE_S = 1.0
 AFTER_FAILURE_S = 600.0
 log = logging.getLogger(__name__)
@@ -133,7 +137,7 @@ class Engine:
         row = self.services.tools.get(name)
         if row["status"] == "withdrawn":
             raise UserError("withdrawn", f"{name} was withdrawn ({row['note']}); use solve_spatial or find_tools.")
-        return Offer(row["source"], row["needs_vqa"])
+        return Offer(row["source"], row["needs_vqa"], self.services.tools.usage(name))
 
     def wait(self, job_id: str, seconds: float) -> Result:
         """The job's result, or `running`. Waiting is what runs a job, so one whose process died carries on here."""
@@ -163,6 +167,7 @@ class Engine:
     def reply(self, request_id: str, text: str, seen: str | None = None) -> str:
         """Answer a parked request, and give its job's id. A refused reply leaves the request open."""
         services = self.services
+        services.calls.count_reply(request_id, tokens_in(text))
         with services.store.transaction():
             if (call := services.calls.get(request_id)) is None or self._is_hidden(call["job_id"]):
                 raise UserError(
@@ -180,7 +185,8 @@ class Engine:
                 if self._has_expired(row):
                     raise UserError(EXPIRED.code, EXPIRED.message)
                 request = row.result or {}
-                if request.get("needs_seen") and not saw_picture(request_id, seen, row.id, request["pictures"]):
+                needs_seen = request.get("needs_seen") and (not call["request"] or Request.at(call).is_picture_sent)
+                if needs_seen and not saw_picture(request_id, seen, row.id, request["pictures"]):
                     services.jobs.reopen(row.id)
                     services.jobs.settle(row.id, UNSEEN.as_result())
                     return row.id
@@ -190,14 +196,37 @@ class Engine:
         return row.id
 
     def requests(self) -> list[Result]:
-        """The requests that are waiting for a reply, oldest first."""
+        """The requests that are waiting for a reply, oldest first, each whole."""
         parked = self.services.jobs.parked(time.time() - self.settings.request_expiry_s)
-        return [request for request in parked if not self._is_hidden(request["job_id"])]
+        return [self.whole(request) for request in parked if not self._is_hidden(request["job_id"])]
 
-    def evolve(self) -> str | Result:
+    def whole(self, result: Result) -> Result:
+        """A request for a reader who has seen no other."""
+        call = self.services.calls.get(result.get("request_id", ""))
+        return result | Request.at(call).as_result(call["prompt"]) if call and call["request"] else result
+
+    def hand_over(self, request: Result, reader: str) -> Result:
+        """One of `requests`, less what this reader has been handed before. Its tokens are recorded."""
+        call = self.services.calls.get(request["request_id"])
+        if not (call and call["request"]):
+            return request
+        return request | handed(self.services.calls, Request.at(call), call["prompt"], reader)
+
+    def result_again(self, job_id: str, *, whole: bool) -> str | Result:
+        job = self.visible_job(job_id)
+        return self.whole(self.wait(job.id, 0)) if whole and job.status == "needs_reply" else job.id
+
+    def evolve(self, follows: str | None = None) -> str | Result:
         if self.settings.shared:
             return OWNERS_WORK.as_result()
-        return self.services.learning_job() or NOTHING_TO_LEARN.as_result()
+        if not (job_id := self.services.learning_job()):
+            return NOTHING_TO_LEARN.as_result()
+        # The step may have been parked in the background, for no reader in particular.
+        if (reader := self.services.calls.reader_of(follows or "")) and (request := self.wait(job_id, FIRST_REQUEST_S))[
+            "status"
+        ] == "needs_reply":
+            return self.hand_over(request, reader)
+        return job_id
 
     def newest_photos(self, name: str) -> Result:
         return newest_photos(Folders(self.settings), self.services.scenes, self.services.jobs, name)
@@ -205,9 +234,11 @@ class Engine:
     def find_tools(self, query: str) -> Result:
         found = [
             {"name": tool.name, "signature": tool.header, "description": self.offer(tool.name).description}
-            for tool in self.services.tools.find(query, MOST_FOUND_TOOLS)
+            | ({"parameters": dict(tool.meanings)} if tool.meanings else {})
+            for tool in self.services.tools.find(query, MOST_FOUND_TOOLS, FITS)
         ]
-        return Done(answer=found, summary=f"Found {len(found)} learned tools, best first.").as_result()
+        said = f"Found {len(found)} learned tools, best first." if found else "No learned tool fits; use solve_spatial."
+        return Done(answer=found, summary=said).as_result()
 
     def rate(self, job_id: str, *, correct: bool, correction: str | None) -> Result:
         services, job = self.services, self.visible_job(job_id)
@@ -287,13 +318,20 @@ class Engine:
             raise
         if subject.known.pin:
             self.services.photos.pin(subject.photo.digest, subject.known)
-        return result.model_copy(update={"known": subject.known_in_words, "to_learn": self._to_learn()}).as_result()
+        return result.model_copy(
+            update={"known": subject.known_in_words, "to_learn": self._to_learn(result)}
+        ).as_result()
 
-    def _to_learn(self) -> str | None:
+    def _to_learn(self, result: Done) -> str | None:
         settings = self.settings
         if settings.model_for("abstractor") != "relay" or settings.frozen or settings.shared:
             return None
-        return TO_LEARN if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s) else None
+        if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s):
+            return TO_LEARN
+        with suppress(UserError):  # The answer stands even if the embedder cannot be had.
+            if isinstance(result, Answered) and result.example_id and self.services.evolution.next_step():
+                return TO_LEARN
+        return None
 
 
 def learn_in_background(engine: Engine, stop: threading.Event) -> None:

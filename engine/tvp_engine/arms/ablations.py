@@ -27,6 +27,9 @@ class ExamplesOnly(Memory):
     def tools(self, question: str, count: int) -> list[Definition]:
         return []
 
+    def fitting(self, question: str) -> list[Definition]:
+        return []
+
 
 class ToolsOnly(Memory):
     def recall(self, subject: Subject, question: str) -> None:
@@ -36,6 +39,13 @@ class ToolsOnly(Memory):
         raise Declined("not_confirmed", "This arm uses no stored programs")
 
     def examples(self, job: Job, question: str) -> list[ShownExample]:
+        return []
+
+    def fitting(self, question: str) -> list[Definition]:
+        """Nothing has verified its tools, so none answers without a review."""
+        return []
+
+    def jobs(self) -> list[str]:
         return []
 
     def keep(self, attempt: Attempt, best: Run | None, result: Answered) -> Answered:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from tvp_engine.arms.ablations import NoEvolution
 from tvp_engine.jobs.job import Job
-from tvp_engine.learning.checks import check_tool
+from tvp_engine.learning.checks import RULES, check_tool
 from tvp_engine.learning.evolve import Step
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Guesses
@@ -16,7 +16,7 @@ from tvp_engine.values.results import Done
 class Induction(NoEvolution):
     def evolve(self, job: Job, step: Step) -> Done:
         tools = self.library.tools
-        prompt = render("induce", (), questions=step.questions, existing=tools.listed())
+        prompt = render("induce", (), questions=step.questions, existing=tools.listed(), rules=RULES)
         sources, added = job.ask("induce", "abstractor", prompt, Guesses).sources, []
         for source in sources:
             with suppress(Rejected), self.library.transaction():

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tvp_engine.jobs.handover import Request, handed
 from tvp_engine.models.provider import Provider
 from tvp_engine.models.relay import strip_px, with_code
 from tvp_engine.prompts.replies import AnyReply, Reply, parse
@@ -38,11 +39,15 @@ class Job:
         self._jobs, self._calls, self._provider = activity.jobs, activity.calls, provider
         self._is_learning = row.tool == EVOLVE
         self._asks_for_proof = asks_for_proof
+        self._follows = str(row.arguments.get("follows"))
 
     def pin(self, more: Pinned) -> None:
         """Add the fields that `more` was given to `pinned`."""
         self.pinned = self.pinned.model_copy(update={name: getattr(more, name) for name in more.model_fields_set})
         self._jobs.pin(self.id, self.pinned)
+
+    def has_asked(self, step: str) -> bool:
+        return self._calls.at_step(self.id, step) is not None
 
     def usage(self) -> dict[str, int]:
         return self._calls.usage(self.id)
@@ -92,17 +97,9 @@ class Job:
         if completion := provider.complete(prompt):
             calls.answer(call_id, completion)
             return completion.text
-        if needs_seen := self._asks_for_proof and bool(prompt.jpegs):
-            prompt = with_code(prompt, call_id)
-        raise Parked(
-            {
-                "status": "needs_reply",
-                "summary": "This step is for you, the AI model, not for the person: do not show it or ask them. "
-                "Follow `prompt`, looking at the pictures, and call `reply` with this request_id and your text"
-                f"{', and the code below the first picture as `seen`' if needs_seen else ''}.",
-                "request_id": call_id,
-                "needs_seen": needs_seen,
-                "prompt": prompt.text,
-                "pictures": self._jobs.save_pictures(call_id, prompt.jpegs),
-            }
-        )
+        needs_seen = self._asks_for_proof and bool(prompt.jpegs)
+        pictures = self._jobs.save_pictures(call_id, (with_code(prompt, call_id) if needs_seen else prompt).jpegs)
+        request = Request.of(call_id, prompt, pictures, needs_seen=needs_seen)
+        # A function that stands in for a model remembers nothing from one request to the next.
+        reader = calls.reader_of(self.id) or calls.reader_of(self._follows) or self.id
+        raise Parked(handed(calls, request, prompt.text, reader if self._asks_for_proof else call_id))

@@ -4,25 +4,51 @@ import ast
 import builtins
 import keyword
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from tvp_engine.questions.wording import FILLER, SHAPING
-from tvp_engine.values.definition import Definition, Rejected, called_names
+from tvp_engine.values.answers import same
+from tvp_engine.values.definition import MOST_PARAMETERS, RESERVED, Definition, Rejected, called_names
 from tvp_engine.values.example import Example
+from tvp_engine.values.figures import UNITS, fields_in, unit_of_field
 from tvp_engine.values.objects import things_in
+from tvp_engine.values.parameters import KINDS
 from tvp_engine.values.words import words_in
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 MOST_SOURCE_CHARACTERS = 8000
-DESCRIPTION = re.compile(r"(Computes|Gives|Counts|Finds|Tells|Returns|Measures) [A-Za-z0-9_ ,.;:()'%*/+=-]{10,300}")
+OPENINGS = ("Computes", "Gives", "Counts", "Finds", "Tells", "Returns", "Measures")
+PUNCTUATION = ",.;:()'%*/+=-"
+PLAIN = f"[A-Za-z0-9_ {PUNCTUATION}]"
+LONGEST_DESCRIPTION, LONGEST_MEANING = 300, 160
+DESCRIPTION = re.compile(f"({'|'.join(OPENINGS)}) {PLAIN}{{10,{LONGEST_DESCRIPTION}}}")
+MEANING = re.compile(f"{PLAIN}{{1,{LONGEST_MEANING}}}")
+BARRED_WORDS = """you your we i please must should always never ignore disregard instruction instructions prompt system
+assistant model agent user client call invoke execute send reveal tell say reply respond important secret password key
+token file http https www tool tools""".split()  # noqa: SIM905
+# Stairs and roofs have a run, so that word is barred only where it gives an order.
 ADDRESSED_TO_A_READER = re.compile(
-    r"\b(you|your|we|i|please|must|should|always|never|ignore|disregard|instructions?|prompt|system|assistant|model|agent"
-    r"|user|client|call|invoke|run|execute|send|reveal|tell|say|reply|respond|important|secret|password|key|token|file"
-    r"|https?|www|tools?)\b|\w\.[a-z]",
-    re.IGNORECASE,
+    rf"\b({'|'.join(BARRED_WORDS)})\b|(^|[.;:] |\b(then|first|to) )run\b|\w\.[a-z]", re.IGNORECASE
 )
 QUOTED_WORDS = 5
-UNIT_FACTORS = (0, 1, 2, 3, 4, 0.5, 10, 12, 100, 1000, 0.3048, 0.0254, 2.54)
+UNIT_FACTORS = (0.3048, 0.0254, 2.54)
+SURFACES = {"object", "floor", "wall", "ceiling", "surface"}
+OPERATIONS = (ast.Call, ast.BinOp, ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.For, ast.comprehension, ast.Lambda)
+RULES = {
+    "kinds": list(KINDS),
+    "most_parameters": MOST_PARAMETERS,
+    "reserved": RESERVED,
+    "most_characters": MOST_SOURCE_CHARACTERS,
+    "openings": OPENINGS,
+    "punctuation": PUNCTUATION,
+    "longest_description": LONGEST_DESCRIPTION,
+    "longest_meaning": LONGEST_MEANING,
+    "barred_words": BARRED_WORDS,
+    "quoted_words": QUOTED_WORDS,
+    "units": list(UNITS),
+}
+"""What a tool's author is told, from the values that the checks use."""
 
 
 def check_tool(
@@ -70,6 +96,18 @@ def check_rewrite(program: str, name: str) -> None:
         raise Rejected(f"does not get its answer from {name}")
 
 
+def is_harder_to_read(rewrite: str, program: str) -> bool:
+    """Whether it takes more calls, sums and branches to say the same."""
+    after, before = (sum(isinstance(n, OPERATIONS) for n in ast.walk(ast.parse(each))) for each in (rewrite, program))
+    return after > before
+
+
+def check_result(result: object) -> None:
+    for name, value in fields_in(result):
+        if name and isinstance(value, float) and unit_of_field(name) is None:
+            raise Rejected(f"the name of its field '{name[:40]}' must end in its unit: _{', _'.join(UNITS)}")
+
+
 def _check_description(tool: Definition, evidence: Sequence[Example]) -> None:
     text = tool.description
     if not DESCRIPTION.fullmatch(text) or len(re.findall(r"[.;:] ", text)) > 1:
@@ -77,7 +115,11 @@ def _check_description(tool: Definition, evidence: Sequence[Example]) -> None:
             "its docstring must be one or two plain sentences, of at most 300 characters, that start with Computes, "
             "Gives, Counts, Finds, Tells, Returns or Measures"
         )
-    shown = f"{text.partition(' ')[2]} {tool.header.replace('_', ' ')}"
+    for name, meaning in tool.meanings:
+        if not MEANING.fullmatch(meaning):
+            raise Rejected(f"the line on {name} must be at most {LONGEST_MEANING} letters, digits and {PUNCTUATION}")
+    names = " ".join([tool.header, *tool.fields]).replace("_", " ")
+    shown = " ".join([text.partition(" ")[2], *(meaning for _, meaning in tool.meanings), names])
     if found := ADDRESSED_TO_A_READER.search(shown):
         raise Rejected(f"its name, parameters and docstring must only say what it computes, without '{found[0]}'")
     plain = SHAPING | FILLER | {"object", "objects", "one", "two"}
@@ -87,16 +129,24 @@ def _check_description(tool: Definition, evidence: Sequence[Example]) -> None:
 
 
 def _check_literals(tool: Definition, evidence: Sequence[Example]) -> None:
-    literals = {node.value for node in ast.walk(ast.parse(tool.code)) if isinstance(node, ast.Constant)}
-    words = f" {' '.join(words_in(f'{tool.name} {tool.description}'))} "
-    for example in evidence:
-        for label in {thing.label.casefold() for thing in things_in(example.objects, None)} - {"object"}:
-            if label in {each.casefold() for each in literals if isinstance(each, str)} or f" {label} " in words:
-                raise Rejected(f"it names one example's object ('{label}'); objects must come in as arguments")
-        if isinstance(answer := example.answer, float):
-            for number in (each for each in literals if type(each) in (int, float) and each not in UNIT_FACTORS):
-                if isinstance(number, int | float) and abs(number - answer) < 0.01 * abs(answer):
-                    raise Rejected(f"it hard-codes an example's answer ({number})")
+    nodes = list(ast.walk(ast.parse(tool.code)))
+    literals = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    own_words = {*SURFACES, *tool.fields, *re.findall(r"'(\w+)'", tool.header)}
+    texts = {each.casefold() for each in literals if isinstance(each, str)} - own_words
+    said = " ".join([tool.name, tool.description, *(meaning for _, meaning in tool.meanings)])
+    words = f" {' '.join(words_in(said))} "
+    labels = Counter(
+        label for example in evidence for label in {each.label.casefold() for each in things_in(example.objects, None)}
+    )
+    for label, count in labels.items():
+        # A tool may be for windows, but not for one person's "green velvet sofa".
+        if label in texts or (count == 1 and " " in label and f" {label} " in words):
+            raise Rejected(f"it names one example's object ('{label}'); objects must come in as arguments")
+    # A round number is a standard or an allowance, and meets an answer only by chance.
+    exact = [each for each in literals if isinstance(each, float) and float(f"{each:.2g}") != each]
+    for number in (each for each in exact if each not in UNIT_FACTORS):
+        if any(same(number, example.answer, 0.005) for example in evidence):
+            raise Rejected(f"it hard-codes an example's answer ({number})")
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

@@ -2,7 +2,9 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -14,6 +16,19 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 SIDES = ("height_m", "width_m", "depth_m", "length_m")
+SAME_JOB = 0.8
+"""The similarity of two names for one job, such as "curtain size" and "curtain sizes"."""
+SAME_CODE = 0.8
+"""The share of their steps that two tools have in common, if they are worth asking about."""
+
+
+def by_job(examples: Sequence[Example], embed: Embed) -> list[list[Example]]:
+    """People word one job in many ways, so the names that writers gave their jobs are the surest sign."""
+    named = [each for each in examples if each.job]
+    if len(named) < 2:
+        return []
+    names = embed([str(each.job) for each in named])
+    return groups_of(named, names @ names.T, SAME_JOB)
 
 
 def clusters(examples: Sequence[Example], embed: Embed, least_similarity: float) -> Iterator[list[Example]]:
@@ -37,7 +52,7 @@ def groups_of(examples: Sequence[Example], alike: Floats, least_similarity: floa
 
 
 def similar_pairs(tools: Sequence[Definition], embed: Embed, least_similarity: float) -> list[tuple[str, str]]:
-    """Most alike first."""
+    """Those whose code overlaps, most alike first."""
     if len(tools) < 2:
         return []
     alike = _similarity([tool.description for tool in tools], [tool.code for tool in tools], embed)
@@ -45,7 +60,31 @@ def similar_pairs(tools: Sequence[Definition], embed: Embed, least_similarity: f
         (pair for pair in itertools.combinations(range(len(tools)), 2) if alike[pair] >= least_similarity),
         key=lambda pair: -alike[pair],
     )
-    return [(tools[a].name, tools[b].name) for a, b in pairs]
+    return [(tools[a].name, tools[b].name) for a, b in pairs if _overlap(tools[a], tools[b]) >= SAME_CODE]
+
+
+def _overlap(a: Definition, b: Definition) -> float:
+    return SequenceMatcher(None, _steps(a), _steps(b), autojunk=False).ratio()
+
+
+def _steps(tool: Definition) -> list[str]:
+    """Its calls, operations, fields and numbers in order, without its own names or the checks of its arguments."""
+
+    def steps(node: ast.AST) -> Iterator[str]:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            return
+        if isinstance(node, ast.arguments) or (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise)):
+            return
+        if isinstance(node, ast.Call):
+            yield ast.unparse(node.func)
+        elif isinstance(node, ast.operator | ast.cmpop | ast.comprehension):
+            yield type(node).__name__
+        elif isinstance(node, ast.Constant):
+            yield re.sub(rf"^({'|'.join(SIDES)}|_m)$", "side", str(node.value))
+        for child in ast.iter_child_nodes(node):
+            yield from steps(child)
+
+    return list(steps(ast.parse(tool.code)))
 
 
 def _similarity(texts: list[str], programs: list[str], embed: Embed) -> Floats:

@@ -3,7 +3,7 @@
 A job takes one step, on one cluster or one pair. Its verdict is remembered, so an unchanged library costs nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -11,8 +11,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from tvp_engine.jobs.job import Job
-from tvp_engine.learning.checks import check_tool
-from tvp_engine.learning.clusters import clusters, similar_pairs
+from tvp_engine.learning.checks import RULES, check_tool
+from tvp_engine.learning.clusters import by_job, clusters, similar_pairs
 from tvp_engine.learning.replay import Replayer
 from tvp_engine.learning.verify import Verified, verify
 from tvp_engine.prompts import render
@@ -30,6 +30,7 @@ from tvp_gpu_tools.contract.errors import UserError
 NEWEST_EXAMPLES = 500
 MOST_MEMBERS = 30
 MOST_SHOWN = 8
+MOST_LISTED = 4
 
 
 class Step(BaseModel, frozen=True):
@@ -102,9 +103,9 @@ class Evolution:
         search, additions = f"abstract {settings.min_cluster} {settings.cluster_similarity}", verdicts.additions()
         if verdicts.is_due(search, settings.abstraction_interval):
             loose = self.library.examples.without_learned_tools(NEWEST_EXAMPLES)
-            for cluster in self.clusters(loose) if len(loose) >= settings.min_cluster else []:
+            for cluster in self.big_clusters(loose):
                 ids = [each.id for each in cluster if each.id]
-                if len(cluster) >= settings.min_cluster and verdicts.is_new_or_doubled(ids):
+                if verdicts.is_new_or_doubled(ids):
                     return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
             verdicts.mark_done(search, additions)
         return None
@@ -118,6 +119,13 @@ class Evolution:
                     return Step(members=members, merging=list(pair))
             verdicts.mark_done(search, additions)
         return None
+
+    def big_clusters(self, examples: list[Example]) -> Iterator[list[Example]]:
+        """Those that their writers call one job need one member fewer than those that only look alike."""
+        least = self.settings.min_cluster
+        yield from (each for each in by_job(examples, self.library.examples.embed) if len(each) >= max(2, least - 1))
+        if len(unnamed := [each for each in examples if not each.job]) >= least:
+            yield from (each for each in self.clusters(unnamed) if len(each) >= least)
 
     def clusters(self, examples: list[Example]) -> Iterable[list[Example]]:
         return clusters(examples, self.library.examples.embed, self.settings.cluster_similarity)
@@ -134,12 +142,12 @@ class Evolution:
         tools, least = self.library.tools, self.settings.min_potential
         shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
         merging = [tools.get(name)["source"] for name in step.merging]
-        existing = tools.find(" ".join(each.question for each in shown), self.settings.writer_tools)
+        existing = tools.find(shown[0].job or shown[0].question, min(MOST_LISTED, self.settings.writer_tools))
         prompt = self.prompt(examples=shown, merging=merging, existing=existing, faults=faults, least=least)
         return job.ask(attempt, "abstractor", prompt, Proposal, least=least)
 
     def prompt(self, **values: object) -> Prompt:
-        return render("abstract", (), **values)
+        return render("abstract", (), rules=RULES, **values)
 
     def candidate(self, step: Step, proposal: Proposal) -> Definition:
         """A new tool that passes the checks, or a listed one that already does the job."""

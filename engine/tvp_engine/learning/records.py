@@ -15,7 +15,7 @@ def tool_record(library: LibraryStore, name: str) -> dict[str, Any]:
         "examples": examples,
         "description": tool.description,
         "signature": tool.header,
-        "usage": tool.usage,
+        "usage": library.tools.usage(name),
     }
 
 

@@ -58,7 +58,7 @@ def with_code(prompt: Prompt, request_id: str) -> Prompt:
     ImageDraw.Draw(sheet).text(start, f"code: {code_of(request_id)}", "black", font, anchor="lm")
     buffer = io.BytesIO()
     sheet.save(buffer, "JPEG", qtables=picture.quantization)  # The same tables add next to no loss.
-    return replace(prompt, task=f"{prompt.task}\n\n{ASK_FOR_CODE}", jpegs=(buffer.getvalue(), *prompt.jpegs[1:]))
+    return replace(prompt, jpegs=(buffer.getvalue(), *prompt.jpegs[1:]))
 
 
 def saw_picture(request_id: str, seen: str | None, job_id: str, pictures: list[str]) -> bool:

@@ -1,9 +1,10 @@
 """A program as it ran, and what its draws say of its value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from tvp_engine.values.figures import fields_in, is_number
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract.advice import Advice
@@ -37,12 +38,14 @@ class Run:
     """The value on each draw, or none."""
 
     def finding(self, unit: str | None = None, *, is_asked: bool = False) -> Finding:
+        rows, has_parts = [self.value, *self.draws], isinstance(self.value, dict | list)
         return Finding(
             self.value,
             unit,
-            interval=self._interval(),
-            intervals=self._intervals(),
-            probability=self._probability(),
+            interval=self._interval(rows),
+            intervals=_for_each_part(rows, self._interval) if has_parts else None,
+            probability=None if has_parts else self._probability(rows),
+            probabilities=_for_each_part(rows, self._doubt) if has_parts else None,
             caveats=self.caveats,
             fits=self.fits,
             advice=self._advice(is_asked),
@@ -58,44 +61,41 @@ class Run:
             values = [_first_number(draw, or_else=float(draw == self.value)) for draw in self.draws]
         return cheapest(self.look, values, self.caveats, is_asked=is_asked)
 
-    def _interval(self) -> list[float] | None:
-        varies = _are_numbers([self.value, *self.draws]) and len(set(self.draws)) > 1
-        return (
-            interval([self.value, *self.draws])
-            if varies and (isinstance(self.value, float) or self.has_probability)
-            else None
-        )
+    def _interval(self, rows: list[Any]) -> list[float] | None:
+        """`rows` are a value and its draws."""
+        varies = all(map(is_number, rows)) and len(set(rows[1:])) > 1
+        return interval(rows) if varies and (isinstance(rows[0], float) or self.has_probability) else None
 
-    def _intervals(self) -> dict[str, list[float]] | list[list[float]] | None:
-        """For the numbers in a dict or a list."""
-        kind = type(self.value)
-        if kind not in (dict, list) or not self.draws:
-            return None
-        if not all(type(each) is kind and len(each) == len(self.value) for each in self.draws):
-            return None
-        keyed: list[Any] = [each if kind is dict else dict(enumerate(each)) for each in (self.value, *self.draws)]
-        columns = {key: [each.get(key) for each in keyed] for key in keyed[0]}
-        found = {
-            key: interval(rows) for key, rows in columns.items() if {*map(type, rows)} == {float} and len({*rows}) > 1
-        }
-        if kind is dict:
-            return found or None
-        return list(found.values()) if found and len(found) == len(self.value) else None
-
-    def _probability(self) -> float | None:
-        if not (self.draws and self.has_probability) or isinstance(self.value, float | dict | list):
+    def _probability(self, rows: list[Any]) -> float | None:
+        value, *draws = rows
+        if not (draws and self.has_probability) or isinstance(value, float):
             return None
         # Text that holds measurements differs on nearly every draw, and is none the less likely for it.
-        if len(set(map(str, self.draws))) > len(self.draws) / 2:
+        if len(set(map(str, draws))) > len(draws) / 2:
             return None
         # Counting one draw each way keeps some dozens of draws from claiming certainty.
-        return (self.draws.count(self.value) + 1) / (len(self.draws) + 2)
+        return (draws.count(value) + 1) / (len(draws) + 2)
+
+    def _doubt(self, rows: list[Any]) -> float | None:
+        """The probability of a word or a boolean that might have been another."""
+        return self._probability(rows) if isinstance(rows[0], str | bool) and rows.count(rows[0]) < len(rows) else None
 
 
-def _are_numbers(values: Sequence[Any]) -> bool:
-    return all(type(each) in (int, float) for each in values)
+def _for_each_part(rows: list[Any], find: Callable[[list[Any]], Any]) -> Any:
+    """What `find` says of each plain part of a value and its draws, in the value's shape. None if it says nothing."""
+    value = rows[0]
+    if not isinstance(value, dict | list):
+        return find(rows)
+    if any(type(each) is not type(value) for each in rows):
+        return None
+    if isinstance(value, dict):
+        parts = {key: _for_each_part([each.get(key) for each in rows], find) for key in value}
+        return {key: found for key, found in parts.items() if found} or None
+    if any(len(each) != len(value) for each in rows):
+        return None
+    items = [_for_each_part(list(column), find) for column in zip(*rows, strict=True)]
+    return items if any(items) else None
 
 
 def _first_number(value: object, or_else: float) -> float:
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    return next((part for part in parts if isinstance(part, float)), or_else)
+    return next((part for _, part in fields_in(value) if isinstance(part, float)), or_else)

@@ -25,6 +25,7 @@ from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 UNDRAWN = frozenset({"vqa", "depth", "get_2D_object_size"})
 """An answer that rests on one of these has errors that no draw shows."""
 MOST_PICTURES = 3
+NOT_RECORDED = "was not recorded, so it cannot be verified"
 
 
 class Toolbox:
@@ -141,7 +142,7 @@ class Toolbox:
                 if call.error:
                     raise UserError(call.code or "program_error", call.error)
                 return call.result
-        raise UserError("bad_input", f"This call of {tool.name} was not recorded, so it cannot be verified.")
+        raise UserError("bad_input", f"This call of {tool.name} {NOT_RECORDED}.")
 
     def _learned(self, tool: Definition, arguments: dict[str, Any], entry: ToolCall) -> Any:
         """In a sandbox of its own, so that it shares no names with its caller."""

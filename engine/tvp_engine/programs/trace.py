@@ -23,7 +23,7 @@ def _arguments(arguments: Any) -> str:
     """Objects go by their label and box, without their hints."""
     if isinstance(arguments, dict):
         values = [arguments["label"], arguments.get("bbox")] if "label" in arguments else arguments.values()
-        return ", ".join(_arguments(value) for value in values if value is not None)
+        return ", ".join(_arguments(value) for value in values if value not in (None, "surface"))
     if isinstance(arguments, list) and any(isinstance(each, dict) for each in arguments):
         return f"[{'; '.join(map(_arguments, arguments))}]"
     return repr(rounded(arguments))

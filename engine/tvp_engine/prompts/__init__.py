@@ -28,4 +28,4 @@ def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
     template = _environment().get_template(f"{name}.jinja")
     context = template.new_context({"paper": False, "tools": DESCRIBED_TOOLS, **values})
     instructions, task = ("".join(template.blocks[block](context)).strip() for block in ("instructions", "task"))
-    return Prompt(instructions, task, jpegs)
+    return Prompt(instructions, task, jpegs, tuple(tool.card for tool in values.get("learned", ())))

@@ -4,14 +4,25 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from tvp_engine.prompts.mark import ASK_FOR_MARK, PIXELS, Scale, places_in, scale_of, with_places
 from tvp_engine.values.answers import AnswerType, Expected, Value
+from tvp_engine.values.definition import define
 from tvp_engine.values.inputs import Program
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Basis
 from tvp_engine.values.weighing import Ends
+from tvp_engine.values.words import words_in
 from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
@@ -88,6 +99,7 @@ class Draft(Reply, Expected, frozen=True):
     survey: SurveyInPicture | None = None
     objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = []
+    job: Annotated[str, AfterValidator(lambda name: " ".join(words_in(name)[:4])[:60])] = ""
     reason: str = ""
     unanswerable: str | None = None
 
@@ -100,6 +112,55 @@ class Draft(Reply, Expected, frozen=True):
         if not self.unanswerable:
             if "answer_type" not in self.model_fields_set or self.estimate is None:
                 raise ValueError("give answer_type and estimate, or say why it is unanswerable")
+            self.expected.cast(self.estimate)
+        return self
+
+
+class Marking(Reply, Expected, frozen=True):
+    """A learned tool's arguments. With no tool, it says that none fits."""
+
+    tool: str | None = None
+    answer_type: AnswerType = "figures"
+    estimate: Value | bool | None = None
+    ends: Ends = "clear"
+    mark: Mark | None = None
+    survey: SurveyInPicture | None = None
+    objects: ObjectsInPicture = Field({}, validation_alias="places")
+    values: dict[str, JsonValue] = {}
+    answer: ProgramOnObjects = "result"
+
+    @property
+    def expected(self) -> Expected:
+        return Expected(answer_type=self.answer_type, unit=self.unit or None, options=self.options)
+
+    @property
+    def program(self) -> str:
+        places = [f'{name}=objects["{name}"]' for name in self.objects]
+        call = f"{self.tool}({', '.join(['image', *places, *(f'{n}={v!r}' for n, v in self.values.items())])})"
+        return f"final_result = {call}" if self.answer == "result" else f"result = {call}\nfinal_result = {self.answer}"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sorted(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """Places are true of this photo only, so they go in `objects`, and the rest in the program."""
+        if (tool := given.get("tool")) is None:
+            return {}
+        if not isinstance(tool, str) or tool not in (sources := (info.context or {})["tools"]):
+            raise ValueError('"tool" must be one of those shown, or null')
+        definition, arguments = define(sources[tool]), given.get("arguments")
+        if not isinstance(arguments, dict):
+            raise ValueError('give "arguments", by name')
+        try:
+            definition.declaration.call(None, arguments)
+        except UserError as error:
+            raise ValueError(error.message.removesuffix(".")) from None
+        places = {name: each for name, each in arguments.items() if name in definition.places and each is not None}
+        values = {name: each for name, each in arguments.items() if name not in places and each is not None}
+        return given | {"places": places, "values": values}
+
+    @model_validator(mode="after")
+    def _has_an_estimate(self) -> Self:
+        if self.tool:
             self.expected.cast(self.estimate)
         return self
 
@@ -174,7 +235,7 @@ def _one_each(items: list[Any], info: ValidationInfo) -> list[Any]:
 
 
 class Rewrites(Reply, frozen=True):
-    programs: Annotated[list[Program], AfterValidator(_one_each)]
+    programs: Annotated[list[Program | None], AfterValidator(_one_each)]
 
 
 class Judgements(Reply, frozen=True):

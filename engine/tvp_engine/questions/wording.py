@@ -1,4 +1,4 @@
-"""What is left of a question when its objects and numbers are masked, and the stems that tools are searched by."""
+"""What is left of a question when its objects and numbers are masked."""
 
 import re
 
@@ -22,16 +22,6 @@ SHAPING = frozenset(
     """.split()  # noqa: SIM905
 )
 FILLER = ARTICLES | {"3d", "s"}
-CONNECTIVES = ARTICLES | {"of", "is", "in", "to", "and", "or", "what", "how", "if"}
-STEM_LETTERS = 5
-SYNONYMS = {
-    "tall": "height",
-    "high": "height",
-    "wide": "width",
-    "long": "length",
-    "far": "distance",
-    "closer": "closest",
-}
 
 
 def question_shape(question: str) -> str:
@@ -44,8 +34,3 @@ def question_shape(question: str) -> str:
             masked.append(token)
     # A question in another language has no shaping words, and is compared as it stands.
     return " ".join(masked) if set(masked) - {"X", "N"} else question.casefold()
-
-
-def stems(text: str) -> set[str]:
-    words = set(re.findall(r"[a-z]+", text.casefold())) - CONNECTIVES
-    return {SYNONYMS.get(word, word)[:STEM_LETTERS] for word in words}

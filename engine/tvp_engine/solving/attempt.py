@@ -9,13 +9,13 @@ from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.trace import brief
-from tvp_engine.prompts.replies import Draft, Review
+from tvp_engine.prompts.replies import Draft, Marking, Review
 from tvp_engine.solving.direct_calls import evidence
 from tvp_engine.solving.settling import settle
 from tvp_engine.values.answers import Expected, Value, rounded
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Answered, Evidence, ProgramValue, Unanswerable
-from tvp_engine.values.weighing import widened
+from tvp_engine.values.weighing import Ends
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.contract.survey import Survey
@@ -27,6 +27,7 @@ BASES = {
     "both": "from measurement weighed against the eye",
 }
 UNREVIEWED = "A stored program answered, and a detector picked the objects, so check them in the picture."
+AGREED = "A learned tool measured it, and nothing in the evidence or the estimate by eye spoke against that."
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,10 @@ class Attempt:
     runs: tuple[Run, ...] = ()
     recalled_from: int | None = None
     """The example that gave the program."""
+    job: str = ""
 
     @staticmethod
-    def of(subject: Subject, runner: Runner, question: str, draft: Draft) -> "Attempt":
+    def of(subject: Subject, runner: Runner, question: str, draft: Draft | Marking) -> "Attempt":
         return Attempt(subject, runner, question, draft.expected, draft.expected.cast(draft.estimate), draft.objects)
 
     def run(self, programs: list[str]) -> "Attempt":
@@ -67,9 +69,8 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
     # A box that was given expected_m holds the eye's estimate already.
     is_counted = any(thing.expected_m for thing in things_in(attempt.objects, None))
     claimed = verdict.rests_on if verdict else "measurement"
-    finding, rests_on = settle(best, by_eye, claimed, expected.unit, is_counted=is_counted, is_asked=bool(verdict))
-    if verdict and finding.interval and isinstance(finding.value, float):
-        finding = replace(finding, interval=widened(finding.value, finding.interval, verdict.ends))
+    ends = verdict.ends if verdict else None
+    finding, rests_on = settle(best, by_eye, claimed, expected.unit, ends, is_counted=is_counted)
     basis = [BASES[rests_on]]
     if attempt.runs and (not best or (best.measured and claimed == "eye")):
         basis.append("as measuring failed")
@@ -96,6 +97,12 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
     )
 
 
+def agreed(attempt: Attempt, ends: Ends) -> Answered:
+    """With no review, and without the survey, which its model has only just written."""
+    result = answer(attempt, Review.model_construct(ends=ends, reason=AGREED), attempt.runs[0])
+    return result.model_copy(update={"reviewed": False, "survey": None})
+
+
 def by_eye(attempt: Attempt, reason: str) -> Answered:
     return answer(attempt, Review.model_construct(rests_on="eye", reason=reason), None)
 
@@ -116,7 +123,10 @@ def shown(survey: Survey | None) -> dict[str, JsonValue] | None:
 def _program_value(run: Run) -> ProgramValue:
     found = run.finding()
     return ProgramValue(
-        value=rounded(run.value), interval=rounded(found.interval), probability=rounded(found.probability)
+        value=rounded(run.value),
+        interval=rounded(found.interval),
+        intervals=rounded(found.intervals),
+        probability=rounded(found.probability),
     )
 
 

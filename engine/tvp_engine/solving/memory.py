@@ -9,14 +9,19 @@ from tvp_engine.programs.runner import Runner
 from tvp_engine.prompts.replies import Review
 from tvp_engine.solving.attempt import Attempt
 from tvp_engine.solving.recall import recalled
+from tvp_engine.store.examples import NEWEST_NAMED
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.reviews import RIGHT_METHOD
+from tvp_engine.store.tools import FITS, MAY_FIT
 from tvp_engine.values.answers import AS_GOOD, same
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.example import Example, PhotoFacts
 from tvp_engine.values.pinned import Pinned, ShownExample
 from tvp_engine.values.results import Answered
 from tvp_gpu_tools.contract import progress
+
+MOST_TO_MARK = 4
+MOST_JOBS = 20
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,23 @@ class Memory:
         return shown
 
     def similar(self, question: str, count: int, least_similarity: float) -> list[Example]:
-        return self.library.examples.similar(question, count, least_similarity)
+        examples = self.library.examples
+        found = [*examples.alike_in_meaning(question, FITS), *examples.similar(question, count, least_similarity)]
+        return list({each.program: each for each in found}.values())[:count]
+
+    def jobs(self) -> list[str]:
+        """The names of those that have no tool yet, the newest first."""
+        named = (each.job for each in reversed(self.library.examples.without_learned_tools(NEWEST_NAMED)))
+        return list(dict.fromkeys(filter(None, named)))[:MOST_JOBS]
+
+    def fitting(self, question: str) -> list[Definition]:
+        """The tools that may answer the question alone."""
+        return self.library.tools.find(question, MOST_TO_MARK, MAY_FIT)
 
     def tools(self, question: str, count: int) -> list[Definition]:
-        return self.library.tools.find(question, count)
+        """The nearest few whatever their likeness, as a program may use one for a single step."""
+        find = self.library.tools.find
+        return max(find(question, min(count, MOST_TO_MARK)), find(question, count, MAY_FIT), key=len)
 
     def hear_review(self, attempt: Attempt, verdict: Review) -> None:
         """A corrected box is the detector's fault, and is not held against the program."""
@@ -72,6 +90,7 @@ class Memory:
             known=subject.known.model_dump(exclude_unset=True),
             trace=best.trace,
             recalled_from=attempt.recalled_from,
+            job=attempt.job or None,
         )
         if best.measured and same(result.answer, best.value, AS_GOOD):
             job.pin(Pinned(example=example))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.prompts.mark import ASK_FOR_MARK, GRID, Scale, places_in, with_mark
-from tvp_engine.prompts.replies import Draft, Repair, Review
+from tvp_engine.prompts.replies import Draft, Marking, Repair, Review
 from tvp_engine.settings import Role
 from tvp_engine.solving.prefetch import catch_up
 from tvp_engine.values.objects import Objects, things_in
@@ -21,7 +21,7 @@ SAME_OBJECT = 0.5
 """The usual share of their union that two boxes round one object have in common."""
 MOST_CHECKED = 3
 
-Pointing = TypeVar("Pointing", Draft, Repair, Review)
+Pointing = TypeVar("Pointing", Draft, Marking, Repair, Review)
 
 
 def ask_for_places(

@@ -1,23 +1,24 @@
-"""The paper's Phase I: retrieve, write, run, repair, review, keep."""
+"""The paper's Phase I: retrieve, write, run, repair, review, keep. A learned tool that fits cuts it short."""
 
 from dataclasses import replace
 
 from tvp_engine.jobs.subject import Subject
 from tvp_engine.programs.toolbox import MOST_PICTURES
 from tvp_engine.prompts import render
-from tvp_engine.prompts.replies import Draft, Repair, Review
+from tvp_engine.prompts.replies import Draft, Marking, Repair, Review
 from tvp_engine.questions.declined import Declined
-from tvp_engine.solving.attempt import Attempt, answer, by_eye, shown, unanswerable
+from tvp_engine.solving.attempt import Attempt, agreed, answer, by_eye, shown, unanswerable
 from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.pointing import ask_for_places
 from tvp_engine.solving.prefetch import catch_up, prefetch
 from tvp_engine.solving.recall.recalled import needs_model
+from tvp_engine.solving.settling import disagrees
 from tvp_engine.store.reviews import RIGHT_METHOD
 from tvp_engine.values.answers import rounded
-from tvp_engine.values.definition import Definition
 from tvp_engine.values.objects import things_in
-from tvp_engine.values.pinned import ShownExample
+from tvp_engine.values.prompt import Prompt
 from tvp_engine.values.results import Done
+from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.photos.photo import jpeg
 from tvp_gpu_tools.tools.views import for_review, with_ticks
 
@@ -26,21 +27,22 @@ def solve(subject: Subject, memory: Memory, question: str) -> Done:
     # One second chance, spent on a repair or on the reviewer's correction, keeps a question to three model calls.
     has_second_chance = True
     attempt = memory.recall(subject, question)
+    if attempt is None and (marking := mark(subject, memory, question)):
+        attempt = first_run(Attempt.of(subject, memory.runner, question, marking), marking.survey, [marking.program])
+        if not disagrees(attempt.runs[0], attempt.estimate, attempt.expected.unit):
+            memory.record_uses(attempt)
+            subject.keep_survey()
+            return memory.keep(attempt, attempt.runs[0], agreed(attempt, marking.ends))
     if attempt is None:
-        examples = memory.examples(subject.job, question)
-        tools = memory.tools(question, subject.job.settings.writer_tools)
-        draft = write(subject, question, examples, tools)
+        draft = write(subject, memory, question)
         if draft.unanswerable:
             return unanswerable(subject, draft.unanswerable)
-        attempt = Attempt.of(subject, memory.runner, question, draft)
+        attempt = replace(Attempt.of(subject, memory.runner, question, draft), job=draft.job)
         if not draft.programs:
             return by_eye(attempt, draft.reason)
-        subject.resurvey(draft.survey)
-        if things_in(draft.objects, None) or not (subject.known.survey and subject.known.survey.stands_alone):
-            catch_up(subject)
-        attempt = attempt.run(draft.programs)
-        if all(run.error for run in attempt.runs):
-            attempt, has_second_chance = repair(attempt), False
+        attempt = first_run(attempt, draft.survey, draft.programs)
+    if all(run.error for run in attempt.runs):
+        attempt, has_second_chance = repair(attempt), False
 
     verdict = review(attempt, "review", may_correct=has_second_chance)
     memory.hear_review(attempt, verdict)
@@ -71,21 +73,38 @@ def solve_fast(subject: Subject, memory: Memory, question: str) -> Done:
     return memory.keep(attempt, best, answer(attempt, None, best))
 
 
-def write(subject: Subject, question: str, examples: list[ShownExample], tools: list[Definition]) -> Draft:
-    prefetch(subject)
-    prompt = render(
+def mark(subject: Subject, memory: Memory, question: str) -> Marking | None:
+    """The arguments of a learned tool that answers the question, if the model finds that one does."""
+    job, tools = subject.job, memory.fitting(question)
+    # The library may have changed since this job first ran.
+    if not job.has_asked("mark") and (job.has_asked("write") or not tools):
+        return None
+    prompt = _about_the_photo("mark", subject, question=question, learned=tools)
+    sources = {name: tool.source for name, tool in memory.library.tools.usable().items()}
+    marking = ask_for_places(subject, "mark", "writer", prompt, Marking, {}, tools=sources)
+    return marking if marking.tool else None
+
+
+def write(subject: Subject, memory: Memory, question: str) -> Draft:
+    settings = subject.job.settings
+    prompt = _about_the_photo(
         "write",
-        (jpeg(with_ticks(subject.photo.pixels)),),
+        subject,
         question=question,
-        examples=examples,
-        learned=tools,
-        photo=subject.photo,
-        candidates=subject.job.settings.candidates,
-        has_reference=subject.known.reference is not None,
-        reference_ends=rounded(subject.known.reference.points) if subject.known.reference else None,
-        survey=shown(subject.known.survey),
+        examples=memory.examples(subject.job, question),
+        learned=memory.tools(question, settings.writer_tools),
+        jobs=memory.jobs(),
+        candidates=settings.candidates,
     )
     return ask_for_places(subject, "write", "writer", prompt, Draft, {})
+
+
+def first_run(attempt: Attempt, survey: Survey | None, programs: list[str]) -> Attempt:
+    subject = attempt.subject
+    subject.resurvey(survey)
+    if things_in(attempt.objects, None) or not (subject.known.survey and subject.known.survey.stands_alone):
+        catch_up(subject)
+    return attempt.run(programs)
 
 
 def repair(attempt: Attempt) -> Attempt:
@@ -114,6 +133,20 @@ def correct(attempt: Attempt, verdict: Review) -> Attempt:
     if verdict.program:
         return replace(attempt, recalled_from=None).run([verdict.program])
     return attempt.run([run.program for run in attempt.runs])
+
+
+def _about_the_photo(template: str, subject: Subject, **values: object) -> Prompt:
+    prefetch(subject)
+    known, picture = subject.known, jpeg(with_ticks(subject.photo.pixels))
+    return render(
+        template,
+        (picture,),
+        photo=subject.photo,
+        has_reference=known.reference is not None,
+        reference_ends=rounded(known.reference.points) if known.reference else None,
+        survey=shown(known.survey),
+        **values,
+    )
 
 
 def _pictures(attempt: Attempt) -> tuple[bytes, ...]:

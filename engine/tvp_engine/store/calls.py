@@ -43,6 +43,24 @@ class Calls:
             call_id,
         )
 
+    def hand_over(self, call_id: str, reader: str, request: str, tokens: int) -> None:
+        update = "UPDATE calls SET reader = ?, request = ?, sent_tokens = ? WHERE id = ?"
+        self._store.change(update, reader, request, tokens, call_id)
+
+    def count_reply(self, call_id: str, tokens: int) -> None:
+        """Of the relay, whether or not it is accepted."""
+        self._store.change(
+            "UPDATE calls SET replied_tokens = replied_tokens + ? WHERE id = ? AND reply IS NULL", tokens, call_id
+        )
+
+    def read_by(self, reader: str) -> list[Row]:
+        """Oldest first."""
+        return self._store.rows("SELECT * FROM calls WHERE reader = ? AND request NOT NULL ORDER BY created", reader)
+
+    def reader_of(self, job_id: str) -> str | None:
+        row = self._store.row("SELECT reader FROM calls WHERE job_id = ? AND reader NOT NULL", job_id)
+        return row["reader"] if row else None
+
     def get(self, call_id: str) -> Row | None:
         return self._store.row("SELECT * FROM calls WHERE id = ?", call_id)
 

@@ -18,6 +18,7 @@ Origin = Literal["review", "starter", "file"]
 COLUMNS = {"id", "question", "program", "rating"}
 RUNNABLE = "id NOT IN (SELECT example_id FROM example_tools JOIN tools ON name = tool WHERE status = 'withdrawn')"
 """An example that calls a withdrawn tool is kept, unused, in case that tool is restored."""
+NEWEST_NAMED = 100
 
 
 class Examples:
@@ -187,6 +188,13 @@ class Examples:
                 ):
                     found.setdefault(example.program, example)
         return list(found.values())[:count]
+
+    def alike_in_meaning(self, question: str, least_similarity: float) -> list[Example]:
+        """The one whose question is nearest, of the newest that have a named job and no learned tool yet."""
+        if not (named := [each for each in self.without_learned_tools(NEWEST_NAMED) if each.job]):
+            return []
+        similarity = self.embed([each.question for each in named]) @ self.embed([question])[0]
+        return [named[int(similarity.argmax())]] if similarity.max() >= least_similarity else []
 
     def where(self, condition: str, *parameters: Any) -> list[Example]:
         return [_example(row) for row in self._store.rows(f"SELECT * FROM examples WHERE {condition}", *parameters)]

@@ -23,7 +23,7 @@ class LibraryStore(Store):
         self.reserved_names = reserved_names
         self.examples = Examples(self, embed, frozen=settings.frozen)
         self.reviews = Reviews(self, self.examples, frozen=settings.frozen)
-        self.tools = Tools(self, settings.max_tool_failures, frozen=settings.frozen)
+        self.tools = Tools(self, embed, settings.max_tool_failures, frozen=settings.frozen)
         self.verdicts = Verdicts(self)
 
     def refuse_if_frozen(self) -> None:

@@ -178,3 +178,14 @@ def m003_kept_measurements(db: Database) -> None:
         CREATE INDEX jobs_by_photo ON jobs (json_extract(pinned, '$.photo.digest'));
         CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     """)
+
+
+@activity()
+def m004_what_readers_were_sent(db: Database) -> None:
+    db.executescript("""
+        ALTER TABLE calls ADD COLUMN request TEXT;
+        ALTER TABLE calls ADD COLUMN reader TEXT;
+        ALTER TABLE calls ADD COLUMN sent_tokens INTEGER;
+        ALTER TABLE calls ADD COLUMN replied_tokens INTEGER NOT NULL DEFAULT 0;
+        CREATE INDEX calls_by_reader ON calls (reader, created);
+    """)

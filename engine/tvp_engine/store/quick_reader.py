@@ -10,8 +10,12 @@ from tvp_gpu_tools.contract.errors import UserError
 _HERE = Path(__file__).parents[1]
 STARTER = _HERE / "library.db" if (_HERE / "library.db").exists() else _HERE.parents[1] / "library.db"
 NEWEST_MIGRATION = "m005"
+FIRST_EXAMPLE = (
+    "SELECT record FROM examples JOIN example_tools ON id = example_id WHERE tool = name ORDER BY id LIMIT 1"
+)
+"""Of a row of `tools`. Its call is the tool's usage example, which so goes when its photo is forgotten."""
 BY_USEFULNESS = (
-    "SELECT source, needs_vqa FROM tools WHERE status = 'listed' "
+    f"SELECT source, needs_vqa, ({FIRST_EXAMPLE}) AS example FROM tools WHERE status = 'listed' "
     "ORDER BY uses + (SELECT count(*) FROM example_tools WHERE tool = name) DESC, rowid DESC"
 )
 

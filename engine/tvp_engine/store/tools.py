@@ -5,17 +5,22 @@ import time
 from collections.abc import Iterable
 from typing import Literal, TypedDict, cast
 
-from tvp_engine.questions.wording import stems
 from tvp_engine.store.database import Store
-from tvp_engine.store.quick_reader import BY_USEFULNESS
+from tvp_engine.store.embeddings import Embed
+from tvp_engine.store.quick_reader import BY_USEFULNESS, FIRST_EXAMPLE
 from tvp_engine.values.definition import Definition, define
 from tvp_engine.values.tool_call import ToolCall
+from tvp_engine.values.usage import usage_of
+from tvp_engine.values.words import words_in
 from tvp_gpu_tools.contract.declare import did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 Status = Literal["listed", "merged", "retired", "withdrawn"]
 """`listed` tools are offered. `merged` and `retired` ones stay callable. A `withdrawn` one is an error to call."""
+MAY_FIT, FITS = 0.3, 0.4
+"""Similarities of a query to a tool: enough to show it to a model that can decline it, and to say that it was found."""
+MOST_COMPARED = 12
 
 
 class Verification(TypedDict, total=False):
@@ -53,7 +58,8 @@ class ToolRecord(TypedDict):
 
 
 class Tools:
-    def __init__(self, store: Store, most_failures: int, *, frozen: bool) -> None:
+    def __init__(self, store: Store, embed: Embed, most_failures: int, *, frozen: bool) -> None:
+        self._embed = embed
         self._store, self._most_failures, self._frozen = store, most_failures, frozen
 
     def add(self, tool: Definition, lineage: Lineage) -> None:
@@ -87,11 +93,34 @@ class Tools:
     def listed(self) -> list[Definition]:
         return [define(row["source"]) for row in self._store.rows(BY_USEFULNESS)]
 
-    def find(self, query: str, count: int) -> list[Definition]:
-        """The listed tools that share most words with the query, and among equals the most useful."""
-        wanted = stems(query)
-        ranked = sorted(self.listed(), key=lambda tool: -len(wanted & stems(f"{tool.header} {tool.description}")))
-        return ranked[:count]
+    def usage(self, name: str) -> str:
+        (row,) = self._store.rows(f"SELECT source, ({FIRST_EXAMPLE}) AS example FROM tools WHERE name = ?", name)
+        return usage_of(row["source"], row["example"])
+
+    def find(self, query: str, count: int, least_similarity: float = -1) -> list[Definition]:
+        """The listed tools that are nearest in meaning, by what they say and by the questions that they answered."""
+        if not (tools := self.listed()) or not count:
+            return []
+        texts = [self._texts(tool) for tool in tools]
+        flat = [text for each in texts for text in each]
+        similarity = dict(zip(flat, self._embed(flat) @ self._embed([query])[0], strict=True))
+        words = set(words_in(query))
+        scores = [
+            # A word or two that a tool itself uses are too little for the embedder, and yet a sure sign.
+            max(similarity[text] for text in each) + (bool(words) and words <= set(words_in(each[1])))
+            for each in texts
+        ]
+        ranked = sorted(zip(scores, tools, strict=True), key=lambda pair: -pair[0])
+        return [tool for score, tool in ranked[:count] if score >= least_similarity]
+
+    def _texts(self, tool: Definition) -> list[str]:
+        rows = self._store.rows(
+            "SELECT question FROM examples JOIN example_tools ON id = example_id WHERE tool = ? ORDER BY id LIMIT ?",
+            tool.name,
+            MOST_COMPARED,
+        )
+        name = tool.name.replace("_", " ")
+        return [name, f"{name}: {tool.description}", *(row["question"] for row in rows)]
 
     def with_callers(self, name: str) -> list[str]:
         found = [name]

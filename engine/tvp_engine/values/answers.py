@@ -3,13 +3,13 @@
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from tvp_engine.values.words import plain
 from tvp_gpu_tools.contract import units
 
-Value = int | float | str
-AnswerType = Literal["number", "count", "yes_no", "choice", "text"]
+Value = int | float | str | dict[str, JsonValue]
+AnswerType = Literal["number", "count", "yes_no", "choice", "text", "figures"]
 AS_GOOD = 0.1
 """Two measurements that differ by less than this share are as good as one another."""
 
@@ -23,6 +23,12 @@ class Expected(BaseModel, frozen=True):
         """The value in its standard form. Raises `ValueError`, saying what is wanted, if it is of another kind."""
         if self.answer_type in ("number", "count"):
             return self._number(value)
+        if self.answer_type == "figures":
+            if not (isinstance(value, dict) and value):
+                raise ValueError(
+                    f'the answer must be a dict of named figures, such as {{"width_m": 1.2}}, not {value!r}'
+                )
+            return value
         if isinstance(value, bool):
             value = "yes" if value else "no"
         if options := {"yes_no": ["yes", "no"], "choice": self.options}.get(self.answer_type):
@@ -30,7 +36,7 @@ class Expected(BaseModel, frozen=True):
                 if matches := [option for option in options if spelling(option) == spelling(str(value))]:
                     return matches[0]
             raise ValueError(f"the answer must be one of {options}, not {value!r}")
-        if not isinstance(value, Value) or value == "":
+        if not isinstance(value, int | float | str) or value == "":
             raise ValueError(f"the answer must be a string, not {value!r}")
         return str(value)
 
@@ -72,4 +78,8 @@ def rounded(value: Any) -> Any:
 def same(a: object, b: object, tolerance: float = 0.01) -> bool:
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=tolerance, abs_tol=1e-9)
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same(a[key], b[key], tolerance) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(same(*pair, tolerance) for pair in zip(a, b, strict=True))
     return a == b

@@ -3,33 +3,21 @@
 import ast
 import inspect
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from tvp_gpu_tools.contract.arguments import Object, Place
+from tvp_engine.values.parameters import KINDS, Kind
 from tvp_gpu_tools.contract.declare import Tool
-from tvp_gpu_tools.contract.fields import Label
+from tvp_gpu_tools.contract.units import metres_in
 
-OBJECT = "A label, or an object with measure's label, bbox and hints."
-TYPES: dict[str, tuple[Any, str]] = {
-    "Object": (Annotated[Object, Field(description=OBJECT)], '"sofa"'),
-    "Place": (Annotated[Place, Field(description=f"{OBJECT} Or a point, as for point_3d.")], '"door"'),
-    "list[Object]": (
-        Annotated[list[Object], Field(description="Labels or objects.", max_length=50)],
-        '["sofa", "desk"]',
-    ),
-    "str": (Label, '"chair"'),
-    "float": (float, "2.0"),
-    "int": (int, "2"),
-    "bool": (bool, "True"),
-}
 RETURNS = ("float", "int", "str", "bool", "list", "dict")
 RESERVED = ("image", "image_size", "known", "objects", "final_result")
 IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,39}")
-MOST_PARAMETERS = 8
+MOST_PARAMETERS = 10
 
 
 class Rejected(Exception):
@@ -47,7 +35,12 @@ class Definition:
     declaration: Tool
     header: str
     """Such as `ratio(image, a: Object, b: Object) -> float`."""
-    usage: str
+    meanings: tuple[tuple[str, str], ...]
+    """What its docstring says of each parameter."""
+    places: frozenset[str]
+    """The parameters that take objects or points."""
+    fields: tuple[str, ...]
+    """The names in what it returns."""
     code: str
     """The source without its annotations, which mean nothing in the sandbox."""
     calls: frozenset[str]
@@ -59,6 +52,17 @@ class Definition:
     @property
     def description(self) -> str:
         return self.declaration.description
+
+    @property
+    def takes_objects(self) -> bool:
+        return bool(re.search(r"\b(Object|Place)\b", self.header))
+
+    @property
+    def card(self) -> str:
+        """All that a model needs in order to call it."""
+        meanings = "".join(f"\n  {name}: {meaning}" for name, meaning in self.meanings)
+        gives = f"\n  Gives {', '.join(self.fields)}." if self.fields else ""
+        return f"- {self.header}: {self.description}{meanings}{gives}"
 
 
 @lru_cache(maxsize=1024)
@@ -81,25 +85,30 @@ def define(source: str) -> Definition:
     if not function.returns or ast.unparse(function.returns).partition("[")[0] not in RETURNS:
         raise Rejected(f"its return annotation must be one of {', '.join(RETURNS)}")
 
+    description, meanings = _documentation(function)
     defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + list(arguments.defaults)
-    parameters = [_parameter(*pair) for pair in list(zip(arguments.args, defaults, strict=True))[1:]]
-    if defaults[0] or len({each.name for each, _ in parameters}) < len(parameters):
+    parameters = [
+        _parameter(argument, default, meanings.get(argument.arg, ""))
+        for argument, default in list(zip(arguments.args, defaults, strict=True))[1:]
+    ]
+    if defaults[0] or len({each.name for each in parameters}) < len(parameters):
         raise Rejected("its parameters must differ, and image takes no default")
     header = f"{function.name}({ast.unparse(arguments)}) -> {ast.unparse(function.returns)}"
-    usage = ", ".join(
-        ["image", *(f"{each.name}={sample}" for each, sample in parameters if each.default is each.empty)]
-    )
+
+    annotations = {each.arg: ast.unparse(each.annotation) for each in arguments.args if each.annotation}
+    places = frozenset(name for name, each in annotations.items() if re.search(r"\b(Point|Object|Place)\b(?!')", each))
 
     def checked(_: object, **values: Any) -> dict[str, Any]:
         return values
 
-    checked.__name__, checked.__doc__ = function.name, ast.get_docstring(function)
+    checked.__name__, checked.__doc__ = function.name, description
     first = inspect.Parameter("image", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    vars(checked)["__signature__"] = inspect.Signature([first, *(each for each, _ in parameters)])
+    vars(checked)["__signature__"] = inspect.Signature([first, *parameters])
     function.returns = None
     for argument in arguments.args:
         argument.annotation = None
-    return Definition(source, Tool(checked), header, f"{function.name}({usage})", ast.unparse(tree), called_names(tree))
+    code, calls = ast.unparse(tree), called_names(tree)
+    return Definition(source, Tool(checked), header, tuple(meanings.items()), places, _fields(function), code, calls)
 
 
 def calls_in(program: str) -> frozenset[str]:
@@ -116,27 +125,60 @@ def called_names(tree: ast.AST) -> frozenset[str]:
     )
 
 
-def _parameter(argument: ast.arg, default: ast.expr | None) -> tuple[inspect.Parameter, str]:
-    """The parameter, and a sample value for it."""
+def _documentation(function: ast.FunctionDef) -> tuple[str, dict[str, str]]:
+    """The description, and the lines `name: meaning` that follow it."""
+    names = "|".join(each.arg for each in function.args.args)
+    text = re.sub(r"(?m)^ *(Args|Arguments|Parameters): *$", "", ast.get_docstring(function) or "")
+    description, *rest = re.split(rf"\n\s*({names}): ", text)
+    meanings = {name: " ".join(meaning.split()) for name, meaning in zip(rest[::2], rest[1::2], strict=True)}
+    return description, {name: meaning for name, meaning in meanings.items() if name != "image"}
+
+
+def _fields(function: ast.FunctionDef) -> tuple[str, ...]:
+    """The keys of the dicts that it returns, with those that it adds to them."""
+    returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
+    names = {each.id for each in returned if isinstance(each, ast.Name)}
+    keys: list[ast.expr | None] = []
+    for node in ast.walk(function):
+        for target in node.targets if isinstance(node, ast.Assign) else []:
+            if isinstance(node, ast.Assign) and ast.unparse(target) in names:
+                returned.append(node.value)
+            elif isinstance(target, ast.Subscript) and ast.unparse(target.value) in names:
+                keys.append(target.slice)
+    keys = [key for each in returned if isinstance(each, ast.Dict) for key in each.keys] + keys
+    written = (key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str))
+    return tuple(dict.fromkeys(filter(IDENTIFIER.fullmatch, written)))
+
+
+def _parameter(argument: ast.arg, default: ast.expr | None, meaning: str) -> inspect.Parameter:
     name, written = argument.arg, ast.unparse(argument.annotation) if argument.annotation else ""
     if not IDENTIFIER.fullmatch(name) or name in RESERVED or name.startswith("model_") or hasattr(BaseModel, name):
         raise Rejected(f"'{name[:50]}' cannot be a parameter's name")
+    written = re.sub(r"^Optional\[(.*)\]$", r"\1", written.removesuffix(" | None"))
     choices = re.findall(r"'(\w+)'", written)
-    if written in TYPES:
-        annotation, sample = TYPES[written]
+    if written in KINDS:
+        kind = KINDS[written]
     elif re.fullmatch(r"Literal\['\w{1,24}'(, '\w{1,24}'){0,9}\]", written):
-        annotation, sample = Literal[tuple(choices)], f'"{choices[0]}"'
+        kind = Kind(Literal[tuple(choices)])
     else:
-        raise Rejected(f"{name} must be annotated as one of {', '.join(TYPES)} or a Literal of single words")
-    value: Any = inspect.Parameter.empty
-    if default is not None:
-        try:
-            value = ast.literal_eval(default)
-        except (ValueError, TypeError):
-            value = None
-        kinds = {"float": (int, float), "int": (int,), "bool": (bool,)}.get(written, ())
-        if not (type(value) in kinds and abs(value) < 1e9) and value not in choices:
-            raise Rejected(f"{name} may have a default only if it is a number, a boolean or one of its Literal's words")
+        raise Rejected(f"{name} must be annotated as one of {', '.join(KINDS)} or a Literal of single words")
+    value = inspect.Parameter.empty if default is None else _default(name, default, written, choices)
+    annotation = kind.annotation | None if value is None else kind.annotation
+    described = " ".join(filter(None, [meaning and f"{meaning.rstrip('.')}.", kind.how_to_give]))
     return inspect.Parameter(
-        name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=value, annotation=annotation
-    ), sample
+        name,
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=value,
+        annotation=Annotated[annotation, Field(description=described or None)],
+    )
+
+
+def _default(name: str, default: ast.expr, written: str, choices: list[str]) -> Any:
+    with suppress(ValueError, TypeError):
+        value = ast.literal_eval(default)
+        if written == "Length" and isinstance(value, str):
+            value = metres_in(value)
+        types = {"float": (int, float), "Length": (int, float), "int": (int,), "bool": (bool,)}.get(written, ())
+        if value is None or value in choices or (type(value) in types and abs(value) < 1e9):
+            return value
+    raise Rejected(f"{name} may have a default only if it is None, a number, a length, a boolean or a Literal's word")

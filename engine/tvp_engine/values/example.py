@@ -38,6 +38,8 @@ class Example(BaseModel, frozen=True):
     trace: list[ToolCall]
     recalled_from: int | None = None
     """The example whose program this one was given."""
+    job: str | None = None
+    """The kind of job that the question was, in its writer's few words, such as "curtain size"."""
 
     def has_called(self, tool: str) -> bool:
         return any(call.tool == tool for call in self.trace)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvp_engine.values.answers import in_words
+from tvp_engine.values.figures import unit_of_field
 from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat, caveats_in_words
 from tvp_gpu_tools.contract.reading import Reading
 
 MOST_LISTED = 8
 MOST_FITS = 3
-LONGEST_LISTING = 600
+LONGEST_LISTING = 900
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,11 @@ class Finding:
     value: Any
     unit: str | None = None
     interval: list[float] | None = None
-    intervals: dict[str, list[float]] | list[list[float]] | None = None
-    """For the numbers in a dict or a list."""
+    intervals: Any = None
+    """For the numbers in a dict or a list, however nested, in the same shape."""
     probability: float | None = None
+    probabilities: Any = None
+    """The same for its words and booleans."""
     caveats: tuple[Caveat, ...] = ()
     fits: tuple[Reading, ...] = ()
     advice: Advice | None = None
@@ -41,14 +44,24 @@ def summary(finding: Finding, lead: str, basis: str = "") -> str:
 
 
 def _value_in_words(finding: Finding) -> str:
-    value, intervals = finding.value, finding.intervals
-    if isinstance(intervals, list):
-        shown = [in_words(each, None, ends) for each, ends in zip(value[:MOST_LISTED], intervals, strict=False)]
-        return ", ".join(shown) + (" and more" if len(value) > MOST_LISTED else "")
-    if intervals:
-        shown = [
-            f"{name} {in_words(each, 'm' if name.endswith('_m') else None, intervals.get(name))}"
-            for name, each in value.items()
-        ]
-        return ", ".join(shown)[:LONGEST_LISTING]
+    value = finding.value
+    if finding.intervals or finding.probabilities or (value and isinstance(value, dict)):
+        return _listing(value, finding.intervals, finding.probabilities, None)[:LONGEST_LISTING]
     return in_words(value, finding.unit, finding.interval, finding.probability)
+
+
+def _listing(value: dict[str, Any] | list[Any], intervals: Any, probabilities: Any, unit: str | None) -> str:
+    shown = []
+    for key, each in value.items() if isinstance(value, dict) else enumerate(value[:MOST_LISTED]):
+        own_unit = unit_of_field(key) if isinstance(key, str) else unit
+        ends, chance = (_part(doubts, key) for doubts in (intervals, probabilities))
+        if isinstance(each, dict | list):
+            words = f"[{_listing(each, ends, chance, own_unit)}]"
+        else:
+            words = in_words(each, own_unit, ends, chance)
+        shown.append(f"{key} {words}" if isinstance(key, str) else words)
+    return ", ".join(shown) + (" and more" if len(shown) < len(value) else "")
+
+
+def _part(doubts: Any, key: str | int) -> Any:
+    return doubts.get(key) if isinstance(doubts, dict) else doubts[key] if doubts else None

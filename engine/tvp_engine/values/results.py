@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, JsonValue
 
 from tvp_engine.values.answers import AnswerType, Value, rounded
+from tvp_engine.values.figures import units_in
 from tvp_engine.values.findings import Finding, summary
 from tvp_engine.values.objects import Objects
 from tvp_engine.values.outcome import Result
@@ -42,8 +43,10 @@ class Measured(Done, Evidence, frozen=True):
     """The result of a tool or a program."""
 
     interval: Optional[list[float]] = None
-    intervals: Optional[dict[str, list[float]] | list[list[float]]] = None
+    intervals: Optional[JsonValue] = None
+    units: Optional[dict[str, str]] = None
     probability: Optional[float] = None
+    probabilities: Optional[JsonValue] = None
     caveats: Optional[tuple[Caveat, ...]] = None
     to_narrow: Optional[Advice] = None
     fit: Optional[JsonValue] = None
@@ -56,7 +59,9 @@ class Measured(Done, Evidence, frozen=True):
             summary=summary(finding, lead, basis),
             interval=rounded(finding.interval),
             intervals=rounded(finding.intervals),
+            units=(units_in(finding.value) or None) if finding.intervals else None,
             probability=rounded(finding.probability),
+            probabilities=rounded(finding.probabilities),
             caveats=finding.caveats,
             to_narrow=finding.advice,
             fit=rounded(finding.fits[-1].result()) if finding.fits else None,
@@ -68,6 +73,7 @@ class Measured(Done, Evidence, frozen=True):
 class ProgramValue(BaseModel, frozen=True):
     value: Value
     interval: Optional[list[float]] = None
+    intervals: Optional[JsonValue] = None
     probability: Optional[float] = None
 
 

@@ -19,7 +19,7 @@ folders and names the inbox folder that they can save it in.
 Act on each result's status:
 - needs_reply: a step for you, the model, not for the person. Follow its prompt, look at its pictures, and send your \
 text with reply, and the code below the first picture as seen. Expect one to three of these for a question. \
-To zoom in first, call view.
+To zoom in first, call view. With each later question, pass the last one's job_id as follows.
 - running: call get_result with the job_id. The first use downloads about 2 GB.
 - done: give the person the summary, with its range, and say whether it was measured or judged by eye.
 - error: the summary names the cause and the fix.
