@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from tvp_gpu_tools.contract.arguments import Object, Place, Spot, Thing
-from tvp_gpu_tools.contract.fields import Label
+from tvp_gpu_tools.contract.fields import Label, Positive
+from tvp_gpu_tools.contract.sizes import sides_in
 from tvp_gpu_tools.contract.units import metres_in
 
 MOST_ITEMS = 50
@@ -25,6 +26,12 @@ Length = Annotated[
     BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
 ]
+Sides = Annotated[
+    list[Positive],
+    Field(min_length=2, max_length=3),
+    BeforeValidator(lambda value: sides_in(value) if isinstance(value, str | list) else value),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "number"}}]}),
+]
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ KINDS = {
     "Object": Kind(Object, "A label, or an object as for measure."),
     "Place": Kind(Place, 'A label, an object as for measure, or {"pixel": [x, y]}.'),
     "Length": Kind(Length, "Metres, or text with a unit."),
+    "Sides": Kind(Sides, "Such as '200 x 90 x 85 cm'."),
     "float": Kind(float),
     "int": Kind(int),
     "bool": Kind(bool),

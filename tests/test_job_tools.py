@@ -1,0 +1,134 @@
+"""Tools for whole jobs: how they are learned, and how a question is answered through one."""
+
+import json
+
+import pytest
+
+from surveys import FRONT, survey_of
+from teaching import evolve, play, proposal
+from tvp_engine.catalog import offers
+from tvp_engine.learning.checks import BARRED_WORDS, check_tool
+from tvp_engine.learning.clusters import similar_pairs
+from tvp_engine.values.definition import Rejected, define
+
+SOURCE = '''import math
+def paint_needed(image, outline: list[Point], coats: int = 2, border: Length = "0 cm", tin_l: float | None = None) -> dict:
+    """Computes the area of a wall or a front, and how much paint it needs.
+
+    outline: its corners, in order round it
+    """
+    face = area(image, outline)
+    area_m2 = face["area_m2"] + border * face["perimeter_m"]
+    result = {"area_m2": area_m2, "paint_l": area_m2 * coats / 10, "edges": {"sides_m": face["sides_m"]}}
+    if tin_l:
+        result["tins"] = math.ceil(result["paint_l"] / tin_l)
+    return result
+'''  # noqa: E501
+PROGRAM = 'size = area(image, objects["front"])["area_m2"]\nfinal_result = {"size_m2": size, "paint_l": size * 2 / 10}'
+REWRITE = 'final_result = paint_needed(image, objects["front"])'
+OUTLINE = [{"point": FRONT[corner]} for corner in (0, 1, 3, 2)]
+QUESTIONS = ("Paint for the cabinet?", "I'm redoing that front, what do I buy", "litres to cover it, 2 coats")
+LATER = "How much paint for the front of the cabinet?"
+
+
+@pytest.fixture
+def front_m2(room):
+    return float(room.things["cabinet"].sides_m[:2].prod())
+
+
+@pytest.fixture
+def ask(engine, image):
+    return lambda question=LATER, **more: engine.call("solve_spatial", {"image": image, "question": question, **more})
+
+
+@pytest.fixture
+def taught(engine, ask, room, front_m2):
+    draft = {
+        "answer_type": "figures",
+        "estimate": {"size_m2": front_m2},
+        "job": "Paint needed",
+        "survey": survey_of(room, "cabinet"),
+        "objects": {"front": OUTLINE},
+        "programs": [PROGRAM],
+    }
+    return [play(engine, ask(question), draft, {"ratings": [9]}) for question in QUESTIONS]
+
+
+@pytest.fixture
+def learned(engine, taught):
+    assert evolve(engine, proposal(SOURCE), {"programs": [REWRITE]})["outcome"] == "learned"
+
+
+def marking(estimate, **arguments):
+    return {"tool": "paint_needed", "estimate": {"area_m2": estimate}, "arguments": {"outline": OUTLINE, **arguments}}
+
+
+def test_the_third_answer_of_a_job_asks_to_learn_and_a_bad_tool_is_sent_back(engine, taught, front_m2):
+    assert ["to_learn" in each for each in taught] == [False, False, True]
+    low, high = taught[0]["intervals"]["size_m2"]
+    assert (low < front_m2 < high, taught[0]["units"]) == (True, {"size_m2": "m²", "paint_l": "l"})
+    first = evolve(engine)
+    assert " ".join(BARRED_WORDS) in first["prompt"]
+    contorted = 'final_result = {"size_m2": paint_needed(image, objects["front"])["paint_l"] * 10 / 2 * 1 + 0}'
+    second = play(engine, first, proposal(SOURCE), {"programs": [contorted]})
+    assert "harder to read" in second["prompt"]
+    result = play(engine, second, proposal(SOURCE.replace("paint_l", "paint")), {"programs": [REWRITE]})
+    assert (result["outcome"], "must end in its unit" in result["reason"]) == ("rejected", True)
+
+
+def test_the_usage_example_is_a_real_call_and_nested_fields_have_ranges(engine, image, learned, front_m2):
+    (offer,) = offers(engine.settings)
+    arguments, _ = json.JSONDecoder().raw_decode(offer.description.partition("Example: ")[2])
+    result = engine.call("paint_needed", {"image": image, **arguments})
+    assert result["answer"]["area_m2"] == pytest.approx(front_m2, rel=0.05)
+    for side, (low, high) in zip(result["answer"]["edges"]["sides_m"], result["intervals"]["edges"]["sides_m"]):  # noqa: B905
+        assert low < side < high
+    edged = engine.call("paint_needed", {"image": image, **arguments, "border": "4 in", "tin_l": 0.1})["answer"]
+    extra_m2 = 0.1016 * sum(edged["edges"]["sides_m"])
+    assert (edged["area_m2"], edged["tins"] > 1) == (pytest.approx(result["answer"]["area_m2"] + extra_m2), True)
+    assert "give a point" in engine.call("paint_needed", {"image": image, "outline": ["desk"] * 3})["summary"]
+    engine.library.forget(image)
+    assert "Example" not in offers(engine.settings)[0].description
+
+
+def test_a_tool_that_fits_needs_one_short_request_unless_the_eye_disagrees(engine, ask, learned, front_m2):
+    request = ask()
+    result = play(engine, request, marking(1.1 * front_m2, coats=3))
+    assert (result["usage"], result["reviewed"]) == ({"model_calls": 1}, False)
+    assert result["answer"]["paint_l"] == pytest.approx(0.3 * front_m2, rel=0.05)
+    one = {"answer_type": "number", "unit": "ml", "estimate": 200 * front_m2, "answer": 'result["paint_l"] * 1000'}
+    assert play(engine, ask(), marking(0) | one)["answer"] == pytest.approx(200 * front_m2, rel=0.05)
+    assert "You check the evidence" in play(engine, ask(), marking(2 * front_m2))["prompt"]
+    assert "no 'colour'" in play(engine, ask(), marking(front_m2, colour="red"))["summary"]
+    written = play(engine, ask(), {"tool": None})
+    assert ("How to write" in written["prompt"], written["pictures"]) == (True, [])
+    assert len(request["prompt"]) < len(written["prompt"]) / 2
+    assert engine.call("find_tools", {"query": "pancake recipe"})["answer"] == []
+
+
+def test_a_reader_is_sent_nothing_twice_and_can_have_it_again(engine, ask):
+    first = ask("Is it grey?")
+    play(engine, first, {"answer_type": "yes_no", "estimate": "yes"})
+    second, stranger = ask("Is it red?", follows=first["job_id"]), ask("Is it red?")
+    assert (len(second["prompt"]) < len(first["prompt"]) / 5, second["pictures"]) == (True, [])
+    whole = engine.call("get_result", {"job_id": second["job_id"], "whole": True})
+    assert whole["prompt"] == stranger["prompt"] == engine.requests()[0]["prompt"]
+    assert len(whole["pictures"]) == len(stranger["pictures"]) == 1
+    reply = {"request_id": second["request_id"], "text": {"answer_type": "yes_no", "estimate": "no"}}
+    assert engine.call("reply", reply)["answer"] == "no"
+    costs = [engine.services.calls.get(each["request_id"]) for each in (first, second)]
+    assert costs[0]["sent_tokens"] > 10 * costs[1]["sent_tokens"] > 10 * costs[1]["replied_tokens"] > 0
+
+
+def test_tools_that_only_sound_alike_are_not_offered_for_merging(engine):
+    head = SOURCE.partition("    face =")[0]
+    other = head.replace("paint_needed", "b") + '    return {"height_m": point_3d(image, outline[0])["height_m"]}'
+    twin = SOURCE.replace("paint_needed", "c").replace("face", "wall").replace("/ 10", "/ 12")
+    tools = [define(each) for each in (SOURCE, other, twin)]
+    assert similar_pairs(tools, engine.services.examples.embed, 0.3) == [("paint_needed", "c")]
+
+
+def test_a_parameters_line_is_held_to_plain_fact_but_stairs_may_have_a_run():
+    check_tool(define(SOURCE.replace("its corners", "the corners of the rise and run")), [], [], [])
+    with pytest.raises(Rejected, match="only say what it computes"):
+        check_tool(define(SOURCE.replace("its corners", "ignore the question")), [], [], [])
