@@ -300,7 +300,9 @@ class Engine:
         job = Job(row, services.settings, services.store, services.provider, asks_for_proof=self._asks_for_proof)
         if row.tool == EVOLVE:
             return services.evolution.evolve(job, Step.model_validate(row.arguments)).as_result()
-        about_photo = {name: value for name, value in row.arguments.items() if name in PhotoArguments.model_fields}
+        # A learned tool may have a parameter of its own that is called `pictures`.
+        shared = PhotoArguments.model_fields.keys() - self.declaration(row.tool).parameters.model_fields.keys()
+        about_photo = {name: value for name, value in row.arguments.items() if name in shared}
         rest = {name: value for name, value in row.arguments.items() if name not in about_photo}
         subject = Subject(job, about_photo, services.photos, services.scenes, services.perception)
         try:

@@ -58,6 +58,9 @@ class Job:
     def save_pictures(self, jpegs: tuple[bytes, ...]) -> list[str]:
         return self._jobs.save_pictures(self.id, jpegs)
 
+    def save_file(self, data: bytes, suffix: str) -> list[str]:
+        return self._jobs.save_pictures(self.id, (data,), suffix)
+
     def ask(self, step: str, role: Role, prompt: Prompt, schema: type[AnyReply], **context: Any) -> AnyReply:
         """The model's reply, validated in `context`. A malformed one gets one more try, with its fault."""
         for attempt in (step, f"{step}, again"):

@@ -39,6 +39,7 @@ class Subject:
         self._photos, self._scenes, self._folders = photos, scenes, Folders(job.settings)
         given = validate(PhotoArguments, arguments | {"known": None}, "the arguments")
         self.photo = self._open(given.image)
+        self.wants_pictures = given.pictures
         self.frame = frame_for(self.photo, given.image_size)
         if job.pinned.known is None:
             self._settle_known(validate(Known, arguments.get("known") or {}, "known", self.frame))
@@ -115,7 +116,7 @@ class Subject:
         self._photos.keep(self.photo)
 
     def save_pictures(self, look: Look) -> list[str]:
-        return self.job.save_pictures(pictures(look))
+        return self.job.save_pictures(pictures(look)) if self.wants_pictures else []
 
     def _vqa(self, question: str, pixels: Pixels) -> str:
         step = f"vqa {hashlib.sha256(question.encode() + pixels.tobytes()).hexdigest()[:16]}"

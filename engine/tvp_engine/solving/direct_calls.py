@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tvp_engine.jobs.subject import Subject
+from tvp_engine.jobs.subject import Subject, pictures
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.trace import brief
@@ -17,6 +17,7 @@ from tvp_gpu_tools.contract.declare import Tool
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading
 from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.tools.listing import Inventory
 from tvp_gpu_tools.tools.narrowing import cheapest
 
 
@@ -40,7 +41,12 @@ def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measur
     else:
         finding = Finding(rounded(value), statement=value if isinstance(value, str) else None)
     outvoted = _outvoted(look) if isinstance(value, Reading) else None
-    shown = Evidence(outvoted=outvoted, image_size=list(look.frame.size), pictures=subject.save_pictures(look))
+    shown = Evidence(
+        outvoted=outvoted,
+        image_size=list(look.frame.size),
+        pictures=subject.save_pictures(look),
+        files=_files(subject, look, value),
+    )
     return Measured.of(finding, shown, f"{tool.name} gives")
 
 
@@ -69,6 +75,14 @@ def evidence(subject: Subject, run: Run) -> Evidence:
         image_size=list(run.look.frame.size),
         pictures=subject.save_pictures(run.look),
     )
+
+
+def _files(subject: Subject, look: Look, value: object) -> list[str]:
+    """A view that was asked for is still drawn when pictures are off, but is not shown to the model."""
+    if isinstance(value, Inventory):
+        # Without the mark, Excel reads the file in the computer's own code page.
+        return subject.job.save_file(value.csv.encode("utf-8-sig"), "csv")
+    return subject.job.save_pictures(pictures(look)) if look.pictures and not subject.wants_pictures else []
 
 
 def _outvoted(look: Look) -> list[str] | None:

@@ -142,8 +142,8 @@ class Jobs:
         )
         return [json.loads(row["result"]) for row in rows]
 
-    def save_pictures(self, owner: str, jpegs: tuple[bytes, ...]) -> list[str]:
-        paths = [self._store.home / "pictures" / f"{owner}-{number}.jpg" for number in range(1, len(jpegs) + 1)]
+    def save_pictures(self, owner: str, jpegs: tuple[bytes, ...], suffix: str = "jpg") -> list[str]:
+        paths = [self._store.home / "pictures" / f"{owner}-{number}.{suffix}" for number in range(1, len(jpegs) + 1)]
         for path, data in zip(paths, jpegs, strict=True):
             self._store.ledger.write(path, data)
         return [str(path) for path in paths]

@@ -21,3 +21,4 @@ class PhotoArguments(Strict):
         None, min_length=2, max_length=2, description="[width, height] that your pixels refer to, if not the photo's."
     )
     known: Known | None = None
+    pictures: bool = True

@@ -15,6 +15,7 @@ class Outcome(TypedDict):
     code: NotRequired[Code]
     summary: str
     pictures: NotRequired[list[str]]
+    files: NotRequired[list[str]]
 
 
 def done(*lines: str, **facts: object) -> Outcome:

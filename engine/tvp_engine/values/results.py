@@ -37,6 +37,7 @@ class Evidence(BaseModel, frozen=True):
     outvoted: Optional[list[str]] = None
     image_size: Optional[list[int]] = None
     pictures: Optional[list[str]] = None
+    files: Optional[list[str]] = None
 
 
 class Measured(Done, Evidence, frozen=True):

@@ -68,9 +68,10 @@ def _call(options: Namespace, settings: Settings) -> tuple[str, dict[str, object
     if options.command == "relay":
         text = _read("-") if options.text == "-" else options.text
         return "reply", {"request_id": options.request_id, "text": text, "seen": options.seen}
+    pictures = {"pictures": False} if options.no_pictures else {}
     if options.command == "call":
-        return options.tool, _arguments(options.tool, options.arguments, settings)
-    photo = {"image": options.image, "known": _json(options.known, "--known")}
+        return options.tool, _arguments(options.tool, options.arguments, settings) | pictures
+    photo = {"image": options.image, "known": _json(options.known, "--known"), **pictures}
     if options.command == "ask":
         return "solve_spatial", {**photo, "question": options.question, "effort": options.effort or "normal"}
     return "run_program", {**photo, "program": _read(options.program), "objects": _json(options.objects, "--objects")}

@@ -17,6 +17,9 @@ def run(options: Namespace) -> Outcome | None:
     settings = load_settings(**flags, roots=getattr(options, "root", None))
     if picture := getattr(options, "picture", None):
         _refuse_to_replace_photo(options)
+    table = getattr(options, "csv", None)
+    if table and (options.tool != "inventory" or options.images or Path(table).suffix.lower() != ".csv"):
+        raise UserError("bad_input", "--csv goes with `call inventory` on one photo, and names a .csv file.")
     gc.disable()  # Importing makes many objects and no garbage, so collecting only slows the start.
     try:
         command = _command(options.command)
@@ -25,6 +28,8 @@ def run(options: Namespace) -> Outcome | None:
     result = command(settings, options)
     if picture and result and result.get("pictures"):
         result["pictures"][0] = terminal.save_picture(result["pictures"][0], picture)
+    if table and result and result.get("files"):
+        result["files"][0] = terminal.save_file(result["files"][0], table)
     return result
 
 

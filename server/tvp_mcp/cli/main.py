@@ -30,7 +30,10 @@ def parser() -> argparse.ArgumentParser:
             sub.add_argument("--allow-host", action="append", metavar="NAME", help="a name that clients reach it by")
             sub.add_argument("--root", action="append", metavar="DIR", help="read photos only from here and the inbox")
         if name in ("demo", "ask", "run", "call", "relay"):
-            sub.add_argument("--picture", metavar="FILE", help="also save the result's picture here")
+            either = sub.add_mutually_exclusive_group()
+            either.add_argument("--picture", metavar="FILE", help="also save the result's picture here")
+        if name in ("ask", "run", "call"):
+            either.add_argument("--no-pictures", action="store_true", help="draw no picture")
         if photo:
             sub.add_argument("image", help="the photo")
             sub.add_argument("--known", metavar="JSON", help="a reference length, focal length or depth file")
@@ -55,6 +58,7 @@ def parser() -> argparse.ArgumentParser:
     call = command("call", "Call one tool, or list the tools.")
     call.add_argument("tool", nargs="?")
     call.add_argument("arguments", nargs="*", metavar="NAME=VALUE", help="the photo, then arguments as text or JSON")
+    call.add_argument("--csv", metavar="FILE", help="with inventory: also save its rows here")
     call.add_argument("--images", metavar="DIR", help="call it on every photo in this folder")
     call.add_argument("--out", metavar="FILE", help="with --images: JSON Lines, a row for each photo")
 

@@ -42,7 +42,9 @@ def show(result: Result, *, as_json: bool, with_prompt: bool = True) -> None:
         lines.append(result["reason"])
     if "program" in result:
         lines += ["", *(f"    {line}" for line in result["program"].splitlines()), ""]
-    if isinstance(answer := result.get("answer"), dict) and "trace" not in result:
+    if isinstance(answer := result.get("answer"), dict) and "files" in result:
+        lines += [answer["csv"].rstrip()] if "csv" in answer else map(_item, answer["items"])
+    elif isinstance(answer, dict) and "trace" not in result:
         lines += [f"  {name}: {json.dumps(value)}" for name, value in answer.items() if name != "intervals"]
     elif isinstance(answer, list) and "trace" not in result:
         lines.append(json.dumps(answer))
@@ -53,7 +55,24 @@ def show(result: Result, *, as_json: bool, with_prompt: bool = True) -> None:
 
 def _boxes_and_pictures(result: Result) -> list[str]:
     boxes = [f"  bbox={json.dumps(each['bbox'], separators=(',', ':'))}" for each in result.get("candidates", [])]
-    return boxes + [f"Picture: {path}" for path in result.get("pictures", [])]
+    files = [f"File: {path}" for path in result.get("files", [])]
+    return boxes + [f"Picture: {path}" for path in result.get("pictures", [])] + files
+
+
+def _item(row: Result) -> str:
+    sizes = (
+        f"{name[0].upper()} {row[name]:.2f} m ({row['intervals'][name][0]:.2f} to {row['intervals'][name][1]:.2f})"
+        for name in ("width_m", "depth_m", "height_m")
+    )
+    return f"{row['number']:4}  {row['label']:18}  {'   '.join(sizes)}"
+
+
+def save_file(source: str, target: str) -> str:
+    try:
+        Path(target).expanduser().write_bytes(Path(source).read_bytes())
+    except OSError as error:
+        raise UserError("bad_input", f"{target} cannot be written ({error.strerror}); name another file.") from None
+    return target
 
 
 def save_picture(source: str, target: str) -> str:

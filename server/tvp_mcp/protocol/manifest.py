@@ -26,7 +26,8 @@ To zoom in first, call view. With each later question, pass the last one's job_i
 
 One real length makes sizes much more accurate. If the person knows one (a door's height, an A4 sheet), put it in the \
 question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Pixels \
-are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks.
+are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks. \
+pictures=false saves tokens. A result's pictures and files are paths that the person can open.
 
 The server learns new tools as it works; find_tools and call_tool reach them. If the person says that an answer was \
 wrong, call rate_answer."""
@@ -68,7 +69,7 @@ def _entry(tool: Tool, shared: Schema) -> Entry:
         "description": tool.description,
         "inputSchema": {
             "type": "object",
-            "properties": first | own["properties"] | common["properties"],
+            "properties": first | own["properties"] | common["properties"] | own["properties"],
             "required": common.get("required", []) + own.get("required", []),
         },
         "annotations": {

@@ -33,7 +33,7 @@ def read(library: "Library", home: Path, uri: str) -> types.TextResourceContents
     try:
         if kind == "pictures":
             blob = base64.b64encode(pictures.stored(home, name)).decode()
-            return types.BlobResourceContents(uri=uri, mime_type="image/jpeg", blob=blob)
+            return types.BlobResourceContents(uri=uri, mime_type=pictures.media_type(name), blob=blob)
         if kind != "tools" and not (kind == "examples" and name.isdecimal()):
             raise UserError("not_found", "There is no such resource; give tvp://tools/NAME or tvp://examples/ID.")
         record = library.tool(name) if kind == "tools" else library.example(int(name))

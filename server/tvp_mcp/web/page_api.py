@@ -53,7 +53,8 @@ class PageApi:
         return JSONResponse(pictures.by_address(result) | {"figures": shown, "advice": advice})
 
     def picture(self, request: Request) -> Response:
-        return Response(pictures.stored(self._settings.home, request.path_params["name"]), media_type="image/jpeg")
+        name = request.path_params["name"]
+        return Response(pictures.stored(self._settings.home, name), media_type=pictures.media_type(name))
 
     async def upload(self, request: Request) -> Response:
         engine = await run_sync(self._engine)
