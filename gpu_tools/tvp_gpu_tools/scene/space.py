@@ -89,6 +89,11 @@ class Space:
         return {}
 
     @property
+    def uprights(self) -> dict[str, Floats]:
+        """The angle and the distance that the solve found for each of the survey's upright planes."""
+        return {}
+
+    @property
     def outvoted(self) -> list[Tie]:
         return []
 

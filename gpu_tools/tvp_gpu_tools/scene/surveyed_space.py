@@ -6,6 +6,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Reference, Spot
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.contract.survey import About, Plane, Point, Span, Survey
 from tvp_gpu_tools.geometry.depth_errors import Field
@@ -164,6 +165,11 @@ class SurveyedSpace(Space):
     @property
     def notes(self) -> tuple[str, ...]:
         return self.unsurveyed.notes if self._needs_depth else ()
+
+    @property
+    def uprights(self) -> dict[str, Floats]:
+        draws, scale = self._solved.draws, self.doubt.scale[0] / self._model_scale
+        return {name: draws.values[0, columns] / [1, scale] for name, columns in draws.unknowns.uprights.items()}
 
     @property
     def outvoted(self) -> list[Tie]:

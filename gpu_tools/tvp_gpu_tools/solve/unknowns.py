@@ -23,6 +23,8 @@ class Unknowns:
         self.count = LOG_HEIGHT + 1
         self.log_away = self.add(len(pixels))
         self.nudges = self.add(2 * len(pixels))
+        self.uprights: dict[str, list[int]] = {}
+        """For each upright plane, by name, the unknowns of its angle and of how far it is from the camera."""
 
     def add(self, count: int) -> slice:
         self.count += count

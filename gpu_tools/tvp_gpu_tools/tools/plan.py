@@ -6,6 +6,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
 from tvp_gpu_tools.contract.survey import Plane
+from tvp_gpu_tools.geometry.camera import yaw_axes
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.tools.canvas import PALETTE, WHITE, Canvas
@@ -15,7 +16,6 @@ from tvp_gpu_tools.tools.ticks import round_step
 GROUND, GRID, SIGHT, WALL = 40, (66, 66, 66), (125, 125, 125), (205, 175, 125)
 BORDER_PX = 44
 MOST_SQUARES = 12
-QUARTER = np.pi / 2
 
 
 def plan(look: Look, scale: float, size: tuple[int, int]) -> tuple[Pixels, float]:
@@ -43,7 +43,7 @@ def plan(look: Look, scale: float, size: tuple[int, int]) -> tuple[Pixels, float
     _draw_scale(canvas, step_m / scale, f"{step_m:g} m", zoom)
     for plane in space.survey.planes:
         if plane.kind == "upright" and len(plane.points) > 1:
-            start, end = _trace(space, plane, np.array([points[name] for name in plane.points]), scale)
+            start, end = _trace(space, plane, np.array([points[name] for name in plane.points]))
             canvas.line(start, end, WALL, 3)
             name = f"plane {str(plane.name).removeprefix('plane ')}"
             canvas.caption(start + ALONG * (end - start), name, WALL, NAME_SIZE)
@@ -88,16 +88,9 @@ def _draw_scale(canvas: Canvas, step: float, caption: str, zoom: float) -> None:
     canvas.caption(start + np.array([step / 2, 0]), caption, WHITE, 14)
 
 
-def _trace(space: Space, plane: Plane, points: Floats, scale: float) -> Floats:
-    """The two ends of the line along which an upright plane's points stand."""
-    along = np.linalg.svd(points - points.mean(0))[2][0]
-    if plane.angle_deg is not None and (plane.square or plane.offsets_m):  # Offset points mislead as to its direction.
-        along = np.array([np.cos(np.radians(plane.angle_deg)), -np.sin(np.radians(plane.angle_deg))])
-    if plane.square:
-        angle = space.room_yaw + np.round((np.arctan2(-along[1], along[0]) - space.room_yaw) / QUARTER) * QUARTER
-        along = np.array([np.cos(angle), -np.sin(angle)])
-    away = np.array([-along[1], along[0]])
-    away *= np.copysign(1, np.median(points @ away))
-    offsets = np.array([plane.offsets_m.get(name, 0.0) for name in plane.points]) / scale
+def _trace(space: Space, plane: Plane, points: Floats) -> Floats:
+    """The two ends of an upright plane where the solve put it, as far along as its points go."""
+    angle, behind = space.uprights[str(plane.name)]
+    along, _, away = _flat(yaw_axes(np.array(angle)))
     reach = points @ along
-    return np.asarray(np.median(points @ away + offsets) * away + np.outer([reach.min(), reach.max()], along))
+    return np.asarray(behind * away + np.outer([reach.min(), reach.max()], along))

@@ -45,6 +45,7 @@ def on_level(unknowns: Unknowns, plane: Plane, height: slice) -> list[Witness]:
 def on_upright(unknowns: Unknowns, plane: Plane) -> list[Witness]:
     rows, offsets, sigmas = _members(unknowns, plane)
     angle, behind = unknowns.add(1), unknowns.add(1)
+    unknowns.uprights[str(plane.name)] = [angle.start, behind.start]
 
     def depths_m(guess: Guess) -> Floats:
         x, _, z = np.moveaxis(guess.points_world[..., rows, :], -1, 0)
