@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from tvp_engine.api import ALL_TOOLS, ENGINE_TOOLS, PHOTO_TOOLS
@@ -210,7 +210,7 @@ class Engine:
         call = self.services.calls.get(request["request_id"])
         if not (call and call["request"]):
             return request
-        return request | handed(self.services.calls, Request.at(call), call["prompt"], reader)
+        return request | handed(self.services.calls, replace(Request.at(call), is_taken=True), call["prompt"], reader)
 
     def result_again(self, job_id: str, *, whole: bool) -> str | Result:
         job = self.visible_job(job_id)

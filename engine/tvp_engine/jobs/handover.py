@@ -40,6 +40,8 @@ class Request:
     picture_digest: str
     needs_seen: bool
     is_picture_sent: bool = True
+    is_taken: bool = False
+    """Whether its reader has asked for it. One that was only parked for them may not have been read yet."""
 
     @staticmethod
     def of(call_id: str, prompt: Prompt, pictures: list[str], *, needs_seen: bool) -> "Request":
@@ -73,7 +75,8 @@ _STORED = TypeAdapter(Request)
 
 def handed(calls: Calls, request: Request, text: str, reader: str) -> Result:
     """A picture is left out only if it is the last that the reader got and answered, as marking needs it fresh."""
-    earlier = [call for call in calls.read_by(reader) if call["id"] != request.id]
+    others = (call for call in calls.read_by(reader) if call["id"] != request.id)
+    earlier = [call for call in others if call["reply"] is not None or Request.at(call).is_taken]
     short = text
     for passage in (text[start:end] for start, end in request.standing):
         if any(passage in call["prompt"] for call in earlier):
