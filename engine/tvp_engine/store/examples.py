@@ -19,6 +19,8 @@ COLUMNS = {"id", "question", "program", "rating"}
 RUNNABLE = "id NOT IN (SELECT example_id FROM example_tools JOIN tools ON name = tool WHERE status = 'withdrawn')"
 """An example that calls a withdrawn tool is kept, unused, in case that tool is restored."""
 NEWEST_NAMED = 100
+USES = "(photo = ?1 OR ?1 IN (SELECT json_extract(value, '$.digest') FROM json_each(record, '$.other_photos')))"
+"""An example rests on its photo and on any others that came with it."""
 
 
 class Examples:
@@ -96,7 +98,7 @@ class Examples:
     def forget(self, digest: str) -> int:
         self._store.change("DELETE FROM ratings WHERE photo = ?", digest)
         self._store.change("DELETE FROM objections WHERE photo = ?", digest)
-        return self._store.change("DELETE FROM examples WHERE photo = ?", digest)
+        return self._store.change(f"DELETE FROM examples WHERE {USES}", digest)
 
     def record_rating(self, digest: str, question: str, *, correct: bool, correction: str | None) -> None:
         self._store.change(
@@ -131,11 +133,11 @@ class Examples:
         return self.where("1 ORDER BY id DESC LIMIT ?", count)
 
     def of_photo(self, digest: str) -> list[Example]:
-        return self.where("photo = ?", digest)
+        return self.where(USES, digest)
 
     def texts_apart_from(self, digest: str) -> list[str]:
         """The questions and shapes of all other photos."""
-        rows = self._store.rows("SELECT question, shape FROM examples WHERE photo != ?", digest)
+        rows = self._store.rows(f"SELECT question, shape FROM examples WHERE NOT {USES}", digest)
         return [text for row in rows for text in row.values()]
 
     def update_forms(self) -> None:
@@ -153,7 +155,8 @@ class Examples:
         return int(self._store.rows("SELECT count(*) AS total FROM examples")[0]["total"])
 
     def photos(self) -> set[str]:
-        return {row["photo"] for row in self._store.rows("SELECT DISTINCT photo FROM examples")}
+        others = "SELECT json_extract(value, '$.digest') FROM examples, json_each(record, '$.other_photos')"
+        return {row["photo"] for row in self._store.rows(f"SELECT photo FROM examples UNION {others}")}
 
     def ids_calling(self, tool: str) -> list[int]:
         return [

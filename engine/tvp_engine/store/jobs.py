@@ -75,11 +75,12 @@ class Jobs:
         return [row["id"] for row in self._store.rows("SELECT id FROM jobs WHERE tool = ?", tool)]
 
     def about(self, digest: str) -> list[JobRow]:
-        """Those on this photo, and those that learn from an example of it."""
+        """Those on this photo, first or other, and those that learn from an example of it."""
         rows = self._store.rows(
             "SELECT * FROM jobs WHERE CASE tool WHEN ?2 "
-            "THEN ?1 IN (SELECT json_extract(value, '$.photo.digest') FROM json_each(arguments, '$.members')) "
-            "ELSE ?1 = json_extract(pinned, '$.photo.digest') END",
+            "THEN ?1 IN (SELECT atom FROM json_tree(arguments, '$.members') WHERE key = 'digest') "
+            "ELSE ?1 = json_extract(pinned, '$.photo.digest') "
+            "OR ?1 IN (SELECT json_extract(value, '$.digest') FROM json_each(pinned, '$.other_photos')) END",
             digest,
             EVOLVE,
         )

@@ -33,6 +33,7 @@ class Example(BaseModel, frozen=True):
     expected: Expected
     answer: Value
     photo: PhotoFacts
+    other_photos: list[PhotoFacts] = []
     known: dict[str, Any]
     """As it was stored, which may be by a version that accepted more than `Known` does."""
     trace: list[ToolCall]

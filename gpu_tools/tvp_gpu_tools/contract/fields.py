@@ -30,6 +30,8 @@ class Frame:
     working_size: tuple[int, int]
     advice: str = "give pixels inside it, or name your picture's size in image_size"
     """For a place that is outside the picture."""
+    others: "tuple[Frame, ...] | None" = None
+    """The same for each of the other photos. Without these, their pixels are taken as they are."""
 
     def inward(self, pixels: list[float]) -> list[float]:
         if any(not -OVERSHOOT <= value / self.size[i % 2] <= 1 + OVERSHOOT for i, value in enumerate(pixels)):
