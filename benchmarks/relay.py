@@ -4,13 +4,12 @@ relay.py FOLDER NAME [COUNT]
 
 Reads replies from standard input (a line "=== REQUEST_ID CODE", then the text, repeated), then prints up to COUNT
 waiting requests. CODE is the one below the first picture, if there is any. A question stays with the NAME that first
-took it. Instructions are printed once for each NAME.
+took it. What a NAME has had before is left out, and the tokens that it is sent are recorded for tokens.py.
 """
 
 import re
 import sys
 import time
-import zlib
 from pathlib import Path
 
 from PIL import Image
@@ -22,7 +21,6 @@ from tvp_gpu_tools.contract.errors import UserError
 
 PATIENCE_S = 90
 MOST_CHARACTERS = 24_000
-TASK_STARTS = r"\n\n(Learned tools|A similar|The picture is|Any pixels|Question:|Listed:|Should these|```|1\. )|$"
 
 
 def is_mine(path, name):
@@ -34,16 +32,9 @@ def is_mine(path, name):
     return path.read_text() == name
 
 
-def shown(request, claims, name):
-    """Without its instructions if this model has read them already, and with its pictures as PNG."""
-    text = request["prompt"]
-    instructions = text[: re.search(TASK_STARTS, text).start()]
-    seen = claims / f"{name}-{zlib.crc32(instructions.encode())}.seen"
-    lines = [
-        f"\n=== {request['request_id']}",
-        f"[{text[:60]}...]{text[len(instructions) :]}" if seen.exists() else text,
-    ]
-    seen.touch()
+def shown(request, claims):
+    """With its pictures as PNG."""
+    lines = [f"\n=== {request['request_id']}", request["prompt"]]
     for path in map(Path, request["pictures"]):
         Image.open(path).save(copy := claims / f"{path.stem}.png", compress_level=1)
         lines.append(f"Picture: {copy}")
@@ -73,7 +64,7 @@ def main(folder, name, count="6"):
     while (is_running() or not waiting()) and time.monotonic() < deadline:
         time.sleep(1)
     for request in waiting():
-        print(text := shown(request, claims, name))
+        print(text := shown(engine.hand_over(request, name), claims))
         if (room := room - len(text)) < 4000:
             break
     if room == MOST_CHARACTERS:
