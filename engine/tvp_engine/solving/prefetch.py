@@ -28,7 +28,7 @@ def prefetch(subject: Subject) -> None:
             perception.depth_m(photo)
             perception.scored_boxes(photo, common_labels())
             perception.mask(photo, np.array([0.0, 0.0, *photo.size]))
-            perception.embed("")  # So that it is at hand for the next question.
+            perception.embed("how tall is X")  # So that it is at hand for the next question.
         if job.is_forgotten():
             perception.forget(photo.owner)
 
