@@ -1,8 +1,10 @@
 """What callers say about a photo and the things in it."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, ValidationInfo, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from tvp_gpu_tools.contract.fields import (
     BBox,
@@ -17,6 +19,7 @@ from tvp_gpu_tools.contract.fields import (
     Surface,
     inward,
 )
+from tvp_gpu_tools.contract.gauges import Gauge, disc, gauge_named, is_coin, rectangle
 from tvp_gpu_tools.contract.survey import Survey
 
 
@@ -59,7 +62,7 @@ class Thing(Strict):
 class Spot(Strict):
     pixel: Pixel | None = Field(None, description="[x, y]")
     point: Name | None = Field(None, description="Or a point of known.survey, by name.")
-    on: Surface = Field("surface", description="The visible surface, the floor, a level plane or a wall.")
+    on: Surface = Field("surface", description="The visible surface, the floor, a level, a wall, or the plane of the reference.")
     height_m: float | None = Field(None, description="For 'level': the plane's height above the floor.")
     wall: list[Pixel] | None = Field(
         None, min_length=2, max_length=2, description="For 'wall': two [x, y] where that wall meets the floor."
@@ -98,21 +101,76 @@ Place = Annotated[
 ]
 
 
+def _convex(corners: list[list[float]]) -> list[list[float]]:
+    """In order round, however they were listed. The first side stays the first."""
+    a, b, c, d = (complex(*corner) for corner in corners)
+    for order in ((a, b, c, d), (a, b, d, c), (a, c, b, d)):
+        turns = [((order[i - 1] - order[i - 2]).conjugate() * (order[i] - order[i - 1])).imag for i in range(4)]
+        if min(turns) > 0 or max(turns) < 0:
+            return [[corner.real, corner.imag] for corner in order]
+    raise ValueError("these are not the corners of a rectangle; give its four, in order round")
+
+
+Quad = Annotated[list[Pixel], Field(min_length=4, max_length=4)]
+LONGEST_GAUGE_M, WIDEST_COIN_M = 8.0, 0.1
+
+
+class Trace(Strict):
+    """A gauge's edges as they were found in the original file, which is not kept. In working pixels."""
+
+    corners: list[list[float]] = Field(min_length=4, max_length=4)
+    """For a disc, those of a square round it."""
+    sigmas_px: list[Positive] = Field(min_length=4, max_length=4)
+    blur_px: Positive
+
+
 class Reference(Strict):
-    label: Label | None = Field(None, description="An object of known size. 'A4 sheet' and 'bank card' need no length.")
+    label: Label | None = Field(
+        None, description="An object of known size. 'A4 sheet', 'Letter sheet', 'bank card', 'US quarter' need no more."
+    )
     bbox: BBox | None = None
     side: Side = "length"
     points: list[Pixel] | None = Field(None, min_length=2, max_length=2, description="Or two [x, y] ends of a span.")
     on: Literal["surface", "floor"] = "surface"
     length_m: Length | None = None
+    corners: Annotated[Quad, AfterValidator(_convex)] | None = Field(None, description="Or a rectangle's, in order.")
+    size_m: list[Length] | None = Field(None, min_length=2, max_length=2, description="Its first and second side.")
+    diameter_m: Length | None = Field(None, description="Of a coin.")
+    trace: SkipJsonSchema[Trace | None] = None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if (self.label is None) == (self.points is None):
-            raise ValueError("give either a label or two points")
-        if self.label and self.length_m and "side" not in self.model_fields_set:
+        if self.points and (self.corners or self.size_m or self.diameter_m):
+            raise ValueError("give two points with length_m, or a rectangle or coin, and not both")
+        if sum(map(bool, (self.length_m, self.size_m, self.diameter_m))) > 1:
+            raise ValueError("give only one of length_m, size_m and diameter_m")
+        if not (self.label or self.points or self.corners or self.diameter_m or (self.size_m and self.bbox)):
+            raise ValueError("give either a label, two points or four corners")
+        gauge = self.gauge
+        if self.corners and not (gauge and gauge.shape == "rectangle"):
+            raise ValueError("give the rectangle's two sides in size_m, or a label such as 'A4 sheet'")
+        if self.label and self.length_m and not (gauge or self.points) and "side" not in self.model_fields_set:
             raise ValueError("say which side has that length: height, width, depth or length")
+        longest_m = WIDEST_COIN_M if gauge and gauge.shape == "disc" and self._is_coin else LONGEST_GAUGE_M
+        if gauge and max(gauge.size_m) > longest_m:
+            raise ValueError(f"{max(gauge.size_m):g} m is too long for that; write its unit, as in '210 mm'")
         return self
+
+    @property
+    def gauge(self) -> Gauge | None:
+        if self.points:
+            return None
+        if self.size_m:
+            return rectangle(self.label or "", (self.size_m[0], self.size_m[1]))
+        if diameter_m := self.diameter_m or (self._is_coin and self.length_m):
+            return disc(diameter_m)
+        named = gauge_named(self.label or "")
+        is_restated = named and any(math.isclose(side, self.length_m or side, rel_tol=0.02) for side in named.size_m)
+        return named if is_restated else None
+
+    @property
+    def _is_coin(self) -> bool:
+        return is_coin(self.label or "coin")
 
 
 def _focal(focal_px: float, info: ValidationInfo) -> float:

@@ -69,7 +69,7 @@ Positive = Annotated[float, Field(gt=0)]
 Length = Annotated[Positive, BeforeValidator(lambda value: metres_in(value) if isinstance(value, str) else value)]
 """Metres, or text with a unit."""
 Side = Literal["width", "height", "depth", "length"]
-Surface = Literal["surface", "floor", "level", "wall"]
+Surface = Literal["surface", "floor", "level", "wall", "reference"]
 
 
 class Strict(BaseModel):
