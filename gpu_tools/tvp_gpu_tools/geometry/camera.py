@@ -1,4 +1,4 @@
-"""A pinhole camera above a level floor. The world's origin is on the floor, under the camera."""
+"""A camera above a level floor. The world's origin is on the floor, under the camera."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +36,11 @@ def yaw_axes(yaw: Floats) -> Floats:
     return np.stack([np.stack(row, -1) for row in rows], -2)
 
 
+def straightened(offsets_px: Floats, bend: Floats | float) -> Floats:
+    """Where a pinhole would have put what a lens put this far from its axis. `bend` is per square pixel."""
+    return np.asarray(offsets_px * (1 + bend * (offsets_px**2).sum(-1, keepdims=True)))
+
+
 @dataclass(frozen=True)
 class Camera:
     size: tuple[int, int]
@@ -44,6 +49,8 @@ class Camera:
     pitch: float = 0.0
     roll: float = 0.0
     height_m: float = 0.0
+    bend: float = 0.0
+    """Positive for barrel distortion."""
 
     @cached_property
     def axes(self) -> Floats:
@@ -55,7 +62,7 @@ class Camera:
 
     def rays(self, pixels: Floats) -> Floats:
         """World directions through pixels, scaled to advance one metre along the optical axis."""
-        plane = (pixels - self.centre_px) / self.focal_px
+        plane = straightened(pixels - self.centre_px, self.bend) / self.focal_px
         return np.asarray(np.concatenate([plane, np.ones_like(plane[..., :1])], -1) @ self.axes.T)
 
     def lift(self, pixels: Floats, depth_m: Floats) -> Floats:
@@ -66,4 +73,9 @@ class Camera:
 
     def project(self, points_world: Floats, near_m: float = 1e-3) -> Floats:
         points = self.in_camera_frame(points_world)
-        return np.asarray(points[..., :2] / np.maximum(points[..., 2:], near_m) * self.focal_px + self.centre_px)
+        offsets = straight = points[..., :2] / np.maximum(points[..., 2:], near_m) * self.focal_px
+        for _ in range(3 if self.bend else 0):
+            # Well outside the picture the lens means nothing, and the curve would turn back.
+            squared = np.minimum((offsets**2).sum(-1, keepdims=True), (self.size[0] ** 2 + self.size[1] ** 2) / 3)
+            offsets = straight / (1 + self.bend * squared)
+        return np.asarray(offsets + self.centre_px)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.geometry.camera import straightened, unit
 
 MOST_LINES = 250
 DETECTION_SIDE_PX = 1024
@@ -15,6 +16,7 @@ DETECTION_SIDE_PX = 1024
 class Lines:
     middles_px: Floats
     normals: Floats
+    """With leading axes if they were straightened in several ways."""
     lengths_px: Floats
 
     @property
@@ -25,9 +27,17 @@ class Lines:
     def misalignment(self, directions: Floats, focal_px: Floats, centre_px: Floats) -> Floats:
         """The sine (..., D, lines) of the angle by which each line misses each camera-frame direction (..., D, 3)."""
         vanishing = directions[..., :2] * focal_px[..., None, None] + directions[..., 2:] * centre_px[..., None, :]
-        x = vanishing[..., :1] - self.middles_px[:, 0] * directions[..., 2:]
-        y = vanishing[..., 1:] - self.middles_px[:, 1] * directions[..., 2:]
-        return np.asarray((x * self.normals[:, 0] + y * self.normals[:, 1]) / np.sqrt(x * x + y * y + 1e-9))
+        x = vanishing[..., :1] - self.middles_px[..., None, :, 0] * directions[..., 2:]
+        y = vanishing[..., 1:] - self.middles_px[..., None, :, 1] * directions[..., 2:]
+        return np.asarray((x * self.normals[..., None, :, 0] + y * self.normals[..., None, :, 1]) / np.sqrt(x * x + y * y + 1e-9))
+
+    def straightened(self, centre_px: Floats, bend: Floats) -> "Lines":
+        """As a pinhole would have seen them."""
+        centre_px, bend = centre_px[..., None, :], bend[..., None, None]
+        offsets = self.middles_px - centre_px
+        across, squared = (offsets * self.normals).sum(-1, keepdims=True), (offsets**2).sum(-1, keepdims=True)
+        normals = unit(self.normals * (1 + 3 * bend * squared) - 2 * bend * across * offsets)
+        return Lines(centre_px + straightened(offsets, bend), normals, self.lengths_px)
 
     def longest(self) -> "Lines":
         return self[np.arange(min(len(self.lengths_px), MOST_LINES))]

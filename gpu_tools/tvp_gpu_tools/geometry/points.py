@@ -6,7 +6,7 @@ import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.geometry.camera import unit
+from tvp_gpu_tools.geometry.camera import straightened, unit
 from tvp_gpu_tools.geometry.doubt import Doubt, noise
 from tvp_gpu_tools.geometry.evidence import Stage, cells
 
@@ -107,7 +107,7 @@ def _pointed_at(doubt: Doubt, pixel: Floats) -> Floats:
 def _rays(doubt: Doubt, pixels: Floats) -> Floats:
     """With each draw's focal length and tilt, keeping the horizon where it was seen."""
     camera = doubt.camera
-    plane = (pixels - camera.centre_px) / (camera.focal_px * doubt.focal[:, None])
+    plane = straightened(pixels - camera.centre_px, camera.bend) / (camera.focal_px * doubt.focal[:, None])
     rays = np.column_stack([plane, np.ones(len(plane))]) @ camera.axes.T
     turn = np.arctan2(np.sin(camera.pitch), np.cos(camera.pitch) * doubt.focal) - camera.pitch + doubt.tilt
     x, y, z = rays.T

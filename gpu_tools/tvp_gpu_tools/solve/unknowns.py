@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
-from tvp_gpu_tools.geometry.camera import Camera, level_axes, unit
+from tvp_gpu_tools.geometry.camera import Camera, level_axes, straightened, unit
 
 PITCH, ROLL, ROOM_YAW, LOG_FOCAL, SHIFT_X, SHIFT_Y, LOG_HEIGHT = range(7)
 """The principal point's shift from the middle is a share of the picture's long side."""
@@ -17,10 +17,12 @@ NUDGE_UNIT = 0.05
 
 
 class Unknowns:
-    def __init__(self, size: tuple[int, int], pixels: Mapping[str, ArrayLike]) -> None:
+    def __init__(self, size: tuple[int, int], pixels: Mapping[str, ArrayLike], *, is_bent: bool = False) -> None:
         self.size, self.names = size, list(pixels)
         self.pixels = np.array([*pixels.values()], float).reshape(-1, 2)
         self.count = LOG_HEIGHT + 1
+        self.bend = self.add(int(is_bent))
+        """How far the lens moves the picture's corners, as a share of their distance from its axis."""
         self.log_away = self.add(len(pixels))
         self.nudges = self.add(2 * len(pixels))
         self.uprights: dict[str, list[int]] = {}
@@ -58,6 +60,11 @@ class Guess:
     def centre_px(self) -> Floats:
         size = self.unknowns.size
         return np.asarray(np.divide(size, 2) + self[SHIFT_X : SHIFT_Y + 1] * max(size))
+
+    @cached_property
+    def bend(self) -> Floats:
+        width, height = self.unknowns.size
+        return np.asarray(self[self.unknowns.bend].sum(-1) * 4 / (width**2 + height**2))
 
     @cached_property
     def axes(self) -> Floats:
@@ -99,9 +106,13 @@ class Guess:
         starts, ends = (self.unknowns.rows(names) for names in zip(*pairs, strict=True))
         return self.points_world[..., ends, :] - self.points_world[..., starts, :]
 
+    def straightened(self, pixels: Floats) -> Floats:
+        """From the optical axis, as a pinhole would have seen them."""
+        return straightened(pixels - self.centre_px[..., None, :], self.bend[..., None, None])
+
     def rays_through(self, pixels: Floats) -> Floats:
         """Unit directions in the world."""
-        plane = (pixels - self.centre_px[..., None, :]) / self.focal_px[..., None, None]
+        plane = self.straightened(pixels) / self.focal_px[..., None, None]
         return unit(np.concatenate([plane, np.ones_like(plane[..., :1])], -1)) @ self.axes.swapaxes(-1, -2)
 
     @property
@@ -109,4 +120,4 @@ class Guess:
         """Of a single guess."""
         x, y = self.centre_px.tolist()
         pitch, roll = self[PITCH : ROLL + 1].tolist()
-        return Camera(self.unknowns.size, float(self.focal_px), (x, y), pitch, roll, float(self.height_m))
+        return Camera(self.unknowns.size, float(self.focal_px), (x, y), pitch, roll, float(self.height_m), float(self.bend))

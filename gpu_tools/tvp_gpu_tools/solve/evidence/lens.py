@@ -8,12 +8,14 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.solver import student
-from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_X, SHIFT_Y, Guess
+from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_X, SHIFT_Y, Guess, Unknowns
 from tvp_gpu_tools.solve.witness import Witness
 
 USUAL_SIGMA, EXIF_SIGMA, GIVEN_SIGMA = 0.35, 0.02, 0.001
 FIXED_SHIFT, SHOT_SHIFT, CROPPED_SHIFT = 1e-4, 0.015, 0.2
 """How far the optical axis is from where it should be, over the picture's long side."""
+BEND_SIGMA = 0.012
+"""Phones take out most of their distortion, and some other cameras none."""
 CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
 PHONE_CROPS = (1, 16 / 9, 18 / 9, 19.5 / 9, 20 / 9)
 CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.02, 0.3
@@ -71,3 +73,7 @@ def lens_prior(lens: Lens, shift_sigma: float) -> list[Witness]:
         return np.concatenate([(guess.column(LOG_FOCAL) - np.log(lens.focal_px)) / lens.sigma, shifts], -1)
 
     return [Witness(residuals, student(30.0))]
+
+
+def bend_prior(unknowns: Unknowns) -> list[Witness]:
+    return [Witness(lambda guess: guess[unknowns.bend] / BEND_SIGMA, student(2.0))]

@@ -7,7 +7,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import yaw_axes
 from tvp_gpu_tools.geometry.lines import Lines
-from tvp_gpu_tools.solve.unknowns import ROOM_YAW, SHIFT_Y, Guess
+from tvp_gpu_tools.solve.unknowns import ROOM_YAW, Guess
 from tvp_gpu_tools.solve.witness import Witness
 
 LINE_VOTE = 0.35
@@ -56,8 +56,11 @@ def _votes(lines: Lines, size: tuple[int, int]) -> Floats:
 
 def _misalignment(lines: Lines, guess: Guess) -> Floats:
     """From the nearest axis. Most guesses differ only in their points, so each camera is worked out once."""
-    cameras, rows = np.unique(guess[: SHIFT_Y + 1].reshape(-1, SHIFT_Y + 1), axis=0, return_inverse=True)
+    count = guess.unknowns.bend.stop
+    cameras, rows = np.unique(guess[:count].reshape(-1, count), axis=0, return_inverse=True)
     each = Guess(guess.unknowns, cameras)
+    if each.bend.any():
+        lines = lines.straightened(each.centre_px, each.bend)
     misses = lines.misalignment(yaw_axes(each[ROOM_YAW]) @ each.axes, each.focal_px, each.centre_px)
     a, b, c = np.moveaxis(misses, -2, 0)
     nearer = np.where(np.abs(a) < np.abs(b), a, b)
