@@ -59,6 +59,7 @@ class Subject:
         known = self._photos.with_pinned(self.photo.digest, stated)
         if known.depth_file:
             known = known.model_copy(update={"depth_file": str(self._folders.file(known.depth_file, "a depth map"))})
+        known = self._scenes.traced(self.photo, known, self.frame)
         if not stated.confirmed:
             if known.confirmed and known.reference:
                 # It was the reference that was confirmed, not a known size that may disagree with it.

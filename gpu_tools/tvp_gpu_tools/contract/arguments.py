@@ -53,7 +53,7 @@ class Thing(Strict):
     facing: Literal["camera", "away", "left", "right"] | None = Field(
         None, description="Where its front looks, in the picture. Width runs across the front."
     )
-    shape: Literal["box", "cylinder", "disc", "seat", "car", "round", "soft"] | None = None
+    shape: Literal["box", "cylinder", "disc", "seat", "car", "round", "dish", "soft"] | None = None
     known_m: Sides | None = Field(None, description="Sizes known for a fact. Also sets the photo's scale.")
     expected_m: Sides | None = Field(None, description="Your estimate by eye, weighed with the evidence.")
     aspect_ratio: Positive | None = Field(None, description="Width over height, if known exactly.")
@@ -62,7 +62,9 @@ class Thing(Strict):
 class Spot(Strict):
     pixel: Pixel | None = Field(None, description="[x, y]")
     point: Name | None = Field(None, description="Or a point of known.survey, by name.")
-    on: Surface = Field("surface", description="The visible surface, the floor, a level, a wall, or the plane of the reference.")
+    on: Surface = Field(
+        "surface", description="The visible surface, the floor, a level, a wall, or the plane of the reference."
+    )
     height_m: float | None = Field(None, description="For 'level': the plane's height above the floor.")
     wall: list[Pixel] | None = Field(
         None, min_length=2, max_length=2, description="For 'wall': two [x, y] where that wall meets the floor."
@@ -124,6 +126,11 @@ class Trace(Strict):
     blur_px: Positive
 
 
+def _unless_from_a_caller(trace: Trace | None, info: ValidationInfo) -> Trace | None:
+    """One that comes back with other corners would be stale."""
+    return None if isinstance(info.context, Frame) else trace
+
+
 class Reference(Strict):
     label: Label | None = Field(
         None, description="An object of known size. 'A4 sheet', 'Letter sheet', 'bank card', 'US quarter' need no more."
@@ -136,7 +143,7 @@ class Reference(Strict):
     corners: Annotated[Quad, AfterValidator(_convex)] | None = Field(None, description="Or a rectangle's, in order.")
     size_m: list[Length] | None = Field(None, min_length=2, max_length=2, description="Its first and second side.")
     diameter_m: Length | None = Field(None, description="Of a coin.")
-    trace: SkipJsonSchema[Trace | None] = None
+    trace: Annotated[SkipJsonSchema[Trace | None], AfterValidator(_unless_from_a_caller)] = None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

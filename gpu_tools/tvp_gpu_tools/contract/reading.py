@@ -15,6 +15,9 @@ DRAWS = 200
 """Every uncertain quantity is an array whose first row is the best estimate, followed by this many draws."""
 
 
+SMALL_M = 0.3
+
+
 @dataclass(frozen=True)
 class Reading:
     summary: str
@@ -51,7 +54,18 @@ def interval(rows: ArrayLike) -> list[float]:
 
 
 def metres(rows: ArrayLike) -> str:
-    return in_words(float(np.asarray(rows)[0]), "m", interval(rows))
+    """Or millimetres, for something small that is known that well."""
+    values = np.asarray(rows, float)
+    if 0 < abs(values[0]) < SMALL_M and np.ptp(interval(values)) < SMALL_M / 6:
+        return in_words(1000 * values[0], "mm", interval(1000 * values))
+    return in_words(values[0], "m", interval(values))
+
+
+def square_metres(rows: ArrayLike) -> str:
+    values, unit = np.asarray(rows, float), "m²"
+    if values[0] < SMALL_M**2:
+        values, unit = (values * 1e4, "cm²") if values[0] > 1e-3 else (values * 1e6, "mm²")
+    return in_words(values[0], unit, interval(values))
 
 
 def decimals(length_m: float) -> int:

@@ -90,8 +90,8 @@ def figure(value: float, unit: str | None, interval: list[float] | None = None) 
     if symbol := unit_of(unit):
         metres = float(number) * UNIT_M[symbol]
         converted = _imperial(metres) if symbol.endswith("m") else f"{_on_grid(metres, _step(metres, 0))} m"
-    elif unit in ("m²", "m2"):
-        converted = _imperial_area(float(number))
+    elif unit in ("mm²", "cm²", "m²", "m2"):
+        converted = _imperial_area(float(number) * UNIT_M[unit[:-1]] ** 2)
     elif unit in ("m³", "m3"):
         feet = float(number) / UNIT_M["ft"] ** 3
         converted = f"{_on_grid(feet, _step(feet, abs(feet)))} cu ft"

@@ -12,6 +12,7 @@ from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.evidence import Evidence, Stage
 from tvp_gpu_tools.geometry.frame_edge import faces_out_of_frame
 from tvp_gpu_tools.geometry.hypotheses import BOTTOM, FACE_NAMES, FACE_NORMALS, Beliefs, Hypotheses
+from tvp_gpu_tools.geometry.lying import Lying
 from tvp_gpu_tools.geometry.solver import solve, student
 
 TEMPERATURE = 1.5
@@ -41,6 +42,8 @@ class Fit:
     """The marked point that is most surely no corner of the box, if any is not."""
     log_overall: tuple[float, float]
     """The logarithm of how much bigger than typical the object is, and its standard deviation."""
+    lying: Lying | None = None
+    """If it was measured from its outline on a gauge's plane."""
 
     @property
     def box(self) -> Box:

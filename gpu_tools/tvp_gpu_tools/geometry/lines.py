@@ -29,7 +29,9 @@ class Lines:
         vanishing = directions[..., :2] * focal_px[..., None, None] + directions[..., 2:] * centre_px[..., None, :]
         x = vanishing[..., :1] - self.middles_px[..., None, :, 0] * directions[..., 2:]
         y = vanishing[..., 1:] - self.middles_px[..., None, :, 1] * directions[..., 2:]
-        return np.asarray((x * self.normals[..., None, :, 0] + y * self.normals[..., None, :, 1]) / np.sqrt(x * x + y * y + 1e-9))
+        return np.asarray(
+            (x * self.normals[..., None, :, 0] + y * self.normals[..., None, :, 1]) / np.sqrt(x * x + y * y + 1e-9)
+        )
 
     def straightened(self, centre_px: Floats, bend: Floats) -> "Lines":
         """As a pinhole would have seen them."""

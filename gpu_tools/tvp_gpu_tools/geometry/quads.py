@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats, Mask, Pixels
+from tvp_gpu_tools.geometry.tracing import SQUARE
 
 LEVELS = np.arange(24, 256, 12)
 LEAST_AREA_PX, THINNEST_PX = 150, 5
@@ -37,6 +38,11 @@ def quad_of(mask: Mask) -> Floats | None:
     return _quad_round(hull, cv2.contourArea(hull))
 
 
+def square_to(quad: Floats) -> Floats:
+    """The homography from the square of side 2 round the origin."""
+    return np.asarray(cv2.getPerspectiveTransform(SQUARE.astype(np.float32), quad.astype(np.float32)), float)
+
+
 def area_of(outline: Floats) -> float:
     return cv2.contourArea(outline.astype(np.float32))
 
@@ -52,7 +58,7 @@ def is_same(a: Floats, b: Floats) -> bool:
 
 def brightness_in_and_out(pixels: Pixels, quad: Floats) -> tuple[Floats, Floats]:
     """The darkest colour channel just inside each side, and just outside it."""
-    to_pixels = cv2.getPerspectiveTransform(np.float32([[-1, -1], [1, -1], [1, 1], [-1, 1]]), quad.astype(np.float32))
+    to_pixels = square_to(quad)
     along, medians = np.linspace(-0.8, 0.8, 15), []
     for out, turn in itertools.product((0.93, 1.15), range(4)):
         places = (along - 1j * out) * 1j**turn

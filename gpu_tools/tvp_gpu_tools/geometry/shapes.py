@@ -20,6 +20,12 @@ class Shape:
     same_as_width: int | None
     """For something round, which other side equals its width."""
 
+    @property
+    def widest(self) -> tuple[float, float]:
+        """The lowest and the highest level at which it has its full width."""
+        levels = self.vertices[np.abs(self.vertices[:, 0]) > 0.499, 1]
+        return float(levels.min()), float(levels.max())
+
 
 def _ring(outline: Floats, height: float | Floats) -> Floats:
     return np.column_stack([outline[:, 0], np.broadcast_to(height, len(outline)), outline[:, 1]])
@@ -41,6 +47,10 @@ def _barrel(outline: Floats, foot: float, head: float) -> list[Floats]:
     return [_ring(outline * foot, 0), _ring(outline, 0.3), _ring(outline, 0.7), _ring(outline * head, 1)]
 
 
+def _dish(foot: float) -> list[Floats]:
+    return [_ring(CIRCLE * foot, 0), _ring(CIRCLE, 1)]
+
+
 BOX_CORNERS = np.concatenate([_ring(SQUARE, 0), _ring(SQUARE, 1)])
 DRUM = [_ring(CIRCLE, 0), _ring(CIRCLE, 1)]
 DISC = [np.column_stack([np.add(CIRCLE, (0, 0.5)), np.full(len(CIRCLE), z)]) for z in (-0.5, 0.5)]
@@ -51,5 +61,6 @@ SHAPES = {
     "seat": _between(_seat(0.6), _seat(0.72), 0.075),
     "car": _between(_car(0.45), _car(0.55), 0.055),
     "round": _between(_barrel(CIRCLE[::2], 0.7, 0.7), _barrel(CIRCLE[::2], 0.85, 0.85), 0.09, same_as_width=2),
+    "dish": _between(_dish(0.55), _dish(0.7), 0.055, same_as_width=2),
     "soft": _between(_barrel(SQUARE, 0.75, 0.65), _barrel(SQUARE, 0.9, 0.85), 0.09),
 }

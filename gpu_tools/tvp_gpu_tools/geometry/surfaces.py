@@ -9,6 +9,7 @@ from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.camera import Camera, level_axes, pixel_grid, unit
 
 PATCHES = 5000
+SEED_PATCHES, OFF_SURFACE = 30, 0.025
 MEASURED_SHARE = 0.8
 
 
@@ -64,3 +65,27 @@ def find_tilt(patches: Patches, camera: Camera) -> tuple[float, float]:
         score = np.log((level + 0.7 * upright).mean(-1) + 0.05) - 0.25 * habit
         best = np.array([pitch[score.argmax()], roll[score.argmax()]])
     return float(best[0]), float(best[1])
+
+
+def surface_round(patches: Patches, outline_px: Floats) -> Floats:
+    """The pixels of the patches that are in one plane with those at this outline."""
+    apart = np.linalg.norm(patches.pixels - outline_px.mean(0), axis=-1)
+    terms = np.column_stack([patches.pixels, np.ones(len(apart))])
+    reach = max(np.ptp(outline_px, axis=0).max() / 2, np.sort(apart)[:SEED_PATCHES][-1])
+    members = apart <= reach
+    for _ in range(5):
+        plane = np.linalg.lstsq(terms[members], patches.inverse_depth[members])[0]
+        is_near = np.abs(terms @ plane / patches.inverse_depth - 1) < OFF_SURFACE
+        turned = (
+            np.linalg.norm(patches.slope_per_px - plane[:2], axis=-1) * patches.pixels.max() / patches.inverse_depth
+        )
+        members, reach = is_near & (turned < 0.35) & (apart <= 2 * reach), 2 * reach
+        if members.sum() < 3:
+            break
+    return np.asarray(patches.pixels[members])
+
+
+def is_one_surface(patches: Patches, camera: Camera) -> bool:
+    """Whether one plane fills the picture, apart from small things on it."""
+    normals = unit(patches.planes(camera))
+    return bool(np.mean(normals @ unit(np.median(normals, axis=0)) > np.cos(np.radians(25))) > 0.7)

@@ -93,7 +93,7 @@ def _follow(pixels: Pixels, points: Floats, normals: Floats, basis: Floats, reac
     for _ in range(3):
         offsets, slopes, rises = _slopes(pixels, points + found[:, None] * normals, normals, 3 * window_px)
         moves, steps, widths = _centroids(offsets, slopes, np.zeros(len(points)), window_px)
-        is_seen = steps > max(FAINTEST_STEP, 0.25 * np.quantile(steps, 0.7))
+        is_seen = steps > max(FAINTEST_STEP, 0.25 * float(np.quantile(steps, 0.7)))
         if is_seen.mean() < LEAST_SUPPORT:
             return Edge(points, reach_px / 4, reach_px / 4, 0.0)
         shift, scatter = _fit(basis, moves, is_seen, np.sign(rises))

@@ -5,12 +5,12 @@ import io
 import math
 import struct
 import threading
-from contextlib import closing, nullcontext
 from collections.abc import Callable
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from typing import TypeVar
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps

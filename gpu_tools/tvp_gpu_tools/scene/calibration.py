@@ -76,7 +76,7 @@ def _orientation(
 ) -> tuple[Orientation, Orientation, dict[str, str], list[str]]:
     usual = usual_lens(photo.size)
     overhead = Gravity.from_above(patches, usual.camera(photo.size)) if from_above else None
-    found = seen = orient(photo.size, lines, patches, [usual], overhead)
+    found = seen = orient(photo.size, lines, overhead or patches, [usual])
     informed = seen.focal_sigma < USUAL_SIGMA / 2
     sources = {
         "focal_px": "vanishing points" if informed else "mostly assumed: about 29 mm in 35 mm terms",
@@ -106,5 +106,5 @@ def _orientation(
         sources["focal_px"] = "given" if lens else "EXIF"
     if stated or up:
         gravity = Gravity.of_accelerometer(up) if up else overhead
-        found = orient(photo.size, lines, patches, stated or [usual], gravity)
+        found = orient(photo.size, lines, gravity or patches, stated or [usual])
     return found, seen, sources, notes

@@ -8,7 +8,7 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.contract.gauges import Gauge
-from tvp_gpu_tools.geometry.quads import area_of, brightness_in_and_out, find_quads, holds, is_same, quad_of
+from tvp_gpu_tools.geometry.quads import area_of, brightness_in_and_out, find_quads, holds, is_same, quad_of, square_to
 from tvp_gpu_tools.geometry.tracing import Traced, trace_ellipse, trace_rectangle
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene.detection import overlap
@@ -77,7 +77,8 @@ def _rectangles(scene: Scene, gauge: Gauge, name: str, bbox: list[float] | None)
         return [(1.0, quad) for quad in _in_box(scene, quads, bbox)]
     if not gauge.is_paper:
         return [(each.score, quad) for each in scene.find(name)[:4] for quad in _in_box(scene, quads, each.box_xyxy)]
-    white, sheets = np.quantile(pixels[::2, ::2].min(-1), 0.9995), []
+    white = np.quantile(pixels[::2, ::2].min(-1), 0.9995)
+    sheets: list[tuple[float, Floats]] = []
     for quad in sorted(quads, key=area_of, reverse=True):
         # What is printed on a sheet is no rival to it.
         if any(holds(other, quad.mean(0)) for _, other in sheets):
@@ -120,12 +121,11 @@ def _coins(scene: Scene, _: Gauge, name: str, bbox: list[float] | None) -> list[
 
 def _misshapen(quad: Floats, gauge: Gauge, size: tuple[int, int]) -> float:
     """How far it is from being any view of that rectangle. A small one has too little perspective to tell."""
-    centred = (quad - np.divide(size, 2)).astype(np.float32)
-    sides = cv2.getPerspectiveTransform(np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]), centred)[:, :2]
+    sides = square_to(quad - np.divide(size, 2))[:, :2]
     x, y = np.moveaxis(sides * np.column_stack([np.ones((12, 2)), USUAL_FOCALS * max(size)])[..., None], -1, 0)
     lengths = np.linalg.norm([x, y], axis=-1)
     stretch = np.abs(np.log(lengths[0] / lengths[1])) - abs(np.log(gauge.size_m[0] / gauge.size_m[1]))
-    unsure = 1.5 * max(size) / area_of(quad)
+    unsure = max(size) / area_of(quad)
     return float(np.hypot(stretch, (x * y).sum(-1) / lengths.prod(0)).min() - unsure)
 
 

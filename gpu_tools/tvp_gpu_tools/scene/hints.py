@@ -20,7 +20,7 @@ from tvp_gpu_tools.geometry.hypotheses import Beliefs
 from tvp_gpu_tools.geometry.shapes import SHAPES
 from tvp_gpu_tools.scene.typical import SIDES, Typical, typical
 
-RAISED = ("wall", "ceiling", "surface")
+RAISED = ("wall", "ceiling", "surface", "reference")
 GRAZING = math.sin(math.radians(1))
 CONTRADICTION = 1.6
 """How many times beyond all that the photo allows a stated size has to be, to be refused."""
@@ -66,7 +66,7 @@ def beliefs_about(
     corners = _corners(thing, surveyed)
     on_floor = usual.on_floor if thing.support is None else float(thing.support not in RAISED)
     return Beliefs(
-        SHAPES[thing.shape or _shape(thing.label, usual, corners)],
+        SHAPES[thing.shape or _shape(thing.label, usual, has_sharp_corners=corners.surveyed.sum() > 1)],
         sides,
         sigmas,
         math.hypot(overall, scale_sigma),
@@ -174,10 +174,13 @@ def _sides(sides: Sides | None, usual: Typical) -> Floats:
     return values
 
 
-def _shape(label: str, usual: Typical, corners: Corners) -> str:
+def shape_of(thing: Thing) -> str:
+    return thing.shape or _shape(thing.label, typical(thing.label), has_sharp_corners=False)
+
+
+def _shape(label: str, usual: Typical, *, has_sharp_corners: bool) -> str:
     if re.match(r"(\w+ )?(round|circular) ", label.lower()):
         return "disc" if usual.sides_m[2] < 0.25 * usual.sides_m[:2].min() else "cylinder"
-    has_sharp_corners = corners.surveyed.sum() > 1
     return "box" if usual.shape == "soft" and has_sharp_corners else usual.shape
 
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -15,6 +15,7 @@ from tvp_gpu_tools.contract.arrays import Floats, Pixels
 from tvp_gpu_tools.contract.caveats import Caveat, Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame, Side
+from tvp_gpu_tools.contract.gauges import NAMED
 from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.doubt import noise
@@ -79,6 +80,14 @@ class Look:
         self._vqa = vqa
         self._confirmed = confirmed
         self._cast = Cast()
+        self._moved_late = False
+
+    def attend(self, places: Sequence[Thing | Spot] | None = None) -> None:
+        """Before these are measured, or with None anything at all: move to a space that can place them."""
+        if (space := self.space.for_places(places)) is not self.space:
+            self.space, self._moved_late = space, self._moved_late or bool(self.sketch.marks_px)
+            self.sketch.rims.clear()
+            vars(self).pop("_scaling", None)
 
     def introduce(self, things: Iterable[Thing]) -> None:
         """Name the objects in play. One may stand on another, and known sizes set the scale."""
@@ -86,8 +95,9 @@ class Look:
             vars(self).pop("_scaling", None)
 
     def restart(self) -> bool:
-        """After a program's run: whether a known size came too late for it, in which case its marks are wiped."""
-        if not self._cast.restart():
+        """After a program's run: whether something was learned too late for it, in which case its marks are wiped."""
+        moved_late, self._moved_late = self._moved_late, False
+        if not (self._cast.restart() or moved_late):
             return False
         vars(self).pop("_scaling", None)
         self.sketch, self.pictures = Sketch(), []
@@ -95,10 +105,14 @@ class Look:
 
     def check(self, claims: Collection[Claim], pinned: Reference | None = None) -> None:
         """Refuse any of these claims that the photo contradicts, or a reference that the pinned one does."""
-        _refuse(each for each in self.scene.objections if each.claim in claims)
+        _refuse(each for each in self.space.objections if each.claim in claims)
         if self.reference and "reference" in claims:
             _refuse(self._scaling.objections)
-            if pinned and not (earlier := self._ruler(pinned, "the pinned reference")).is_vague:
+            if (
+                pinned
+                and not (pinned.gauge or self.reference.gauge)
+                and not (earlier := self._ruler(pinned, "the pinned reference")).is_vague
+            ):
                 ruler = self._ruler(self.reference, "the new reference")
                 fix = 'correct it, or add "pin": true to replace the pinned one'
                 _refuse([objections.to_pair("reference", ruler, earlier, fix)])
@@ -111,13 +125,17 @@ class Look:
     @property
     def caveats(self) -> Caveats:
         """What bears on every length in the photo."""
-        return joined(each.caveat for each in (*self.scene.objections, *self._scaling.objections))
+        return joined(each.caveat for each in (*self.space.objections, *self._scaling.objections))
 
     @once
     def _scaling(self) -> Scaling:
         # Sorted, so that the order in which they were named makes no difference.
         sizes = [ruler for thing in sorted(self._cast.sized, key=repr) if (ruler := self._known_size(thing))]
-        if self.reference:
+        if self.space.gauged or (self.reference and self.reference.gauge):
+            draws, found = self.space.doubt.scale, list[Objection | None]()
+            pairs = [(Ruler("the reference", 1.0, 1 / draws), size) for size in sizes]
+            self._sketch_gauge()
+        elif self.reference:
             reference = self._ruler(self.reference, "the reference")
             is_in_the_solve = self.space.without_reference is not self.space
             # The solve weighs doubtful depths at the ends, so there only the length in the picture has to be enough.
@@ -145,6 +163,12 @@ class Look:
             _refuse(each for each in raised if each.claim == "known_m")
         return Scaling(draws, raised)
 
+    def _sketch_gauge(self) -> None:
+        if gauged := self.space.gauged:
+            gauge = gauged.sighting.gauge
+            sides = gauge.size_m if gauge.shape == "rectangle" else gauge.size_m[:1]
+            self.sketch.rim(gauged.sighting.rim_px, f"known: {' x '.join(f'{side * 1000:.4g}' for side in sides)} mm")
+
     def _weighed(self, by_rulers: Floats) -> Floats:
         return by_rulers if self.scene.sensor else with_prior(by_rulers, self.space.doubt.scale)
 
@@ -154,7 +178,11 @@ class Look:
         return objections.to_scale(claim, ruler, lambda: self.scene.familiar_things)
 
     def _ruler(self, reference: Reference, name: str, space: Space | None = None) -> Ruler:
-        length_m = reference.length_m or _standard_length_m(reference)
+        if not (length_m := reference.length_m):
+            raise UserError(
+                "bad_input",
+                f"The reference has no size; add length_m, size_m or a coin's diameter_m, or name one of {NAMED}.",
+            )
         if reference.points:
             ends = [Spot(pixel=pixel, on=reference.on) for pixel in reference.points]
             ends_world = np.array([self.space.point(end)[0] for end in ends])
@@ -163,7 +191,7 @@ class Look:
             return Ruler(name, length_m, np.linalg.norm(a - b, axis=-1))
         found = self._unscaled(_thing_of(reference), 1.0)
         self.sketch.wireframe(found.fit.box, found.thing.label, f"known {reference.side}: {length_m:.3g} m", [])
-        return Ruler(name, length_m, side_m(found.boxes, reference.side), is_standard=not reference.length_m)
+        return Ruler(name, length_m, side_m(found.boxes, reference.side))
 
     def _known_size(self, thing: Thing) -> Ruler | None:
         """Its longest known side that the photo shows well."""
@@ -177,12 +205,15 @@ class Look:
         return max((ruler for ruler in rulers if not ruler.is_vague), key=lambda ruler: ruler.length_m, default=None)
 
     def locate(self, thing: Thing) -> Located:
+        self.attend([thing])
         self.introduce([thing])
         thing = self._with_reference(thing)
         found = self._unscaled(thing, float(self.scale[0]))
         boxes, known = found.boxes.scaled(self.scale), hints.known_sides_m(found.thing)
-        if np.isfinite(known).any():  # Its other sides are in proportion to that one, whatever the photo's scale.
-            sides_m = found.boxes.sides_m * np.exp(np.nanmean(np.log(known / found.boxes.sides_m), -1, keepdims=True))
+        if np.isfinite(known).any():
+            sides_m = boxes.sides_m
+            if not found.fit.lying:  # Its other sides are in proportion to that one, whatever the photo's scale.
+                sides_m = sides_m * np.exp(np.nanmean(np.log(known / sides_m), -1, keepdims=True))
             boxes = replace(boxes, sides_m=np.where(np.isnan(known), sides_m, known))
         return replace(found, boxes=boxes)
 
@@ -196,6 +227,7 @@ class Look:
         return thing.model_copy(update={"known_m": Sides(**{reference.side: reference.length_m})}) if is_it else thing
 
     def point(self, spot: Spot) -> Floats:
+        self.attend([spot])
         return self.space.point(spot, self.scale) * self.scale[:, None]
 
     @property
@@ -236,10 +268,11 @@ class Look:
         for rival, chance in zip(candidates[1:], chances[1:], strict=True):
             swapped = np.append(False, np.random.default_rng(len(thing.label)).random(DRAWS) < chance)
             boxes = boxes.where(swapped, self.space.fit(Thing(label=rival.label, bbox=rival.bbox), scale, None).boxes)
-        if not thing.bbox:
+        if not (thing.bbox or fit.lying):
             errors = noise(np.random.default_rng(zlib.crc32(repr(candidates[0].bbox).encode())), DRAWS, 1)
             boxes = replace(boxes, sides_m=boxes.sides_m * np.exp(self.scene.detector.unchecked_box_sigma * errors))
-        return Located(boxed, fit, self.space.doubt.stretch(boxes, fit.assumed), joined(unsupported, dropped))
+        boxes = boxes if fit.lying else self.space.doubt.stretch(boxes, fit.assumed)
+        return Located(boxed, fit, boxes, joined(unsupported, dropped))
 
     def _base_of(self, thing: Thing) -> Thing | None:
         """The object that it is said to stand on."""
@@ -300,10 +333,3 @@ def _refuse(found: Iterable[Objection | None]) -> None:
     for objection in found:
         if objection and objection.reason:
             raise Contradicted(objection)
-
-
-def _standard_length_m(reference: Reference) -> float:
-    usual = typical(reference.label or "")
-    if usual.overall_sigma > 0 or reference.side != "length":
-        raise UserError("bad_input", "The reference has no length; add length_m, in metres.")
-    return float(usual.sides_m.max())

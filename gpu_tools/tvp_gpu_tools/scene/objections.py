@@ -14,6 +14,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.gauges import Gauge
 from tvp_gpu_tools.contract.units import UNIT_M
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.registration import is_registered
@@ -52,6 +53,8 @@ ROOM_SCALE = 2.3
 CLOSE_UP_SCALE, CLOSE_UP_LENGTH_M, CLOSE_UP_LOOKS_M = 1 / 30, 0.1, 0.6
 """The network takes a plate for a table, so a coin or a card beside it looks up to 20 times its size."""
 NOTABLE_DISAGREEMENT, GRAVE_DISAGREEMENT = 1.2, 1.4
+NOTABLY_MISSHAPEN, MISSHAPEN = 0.025, 0.05
+"""A4 taken for Letter is 9% out."""
 OTHER_SIZE = 1.3
 WIDEST_LENS = 0.4
 """Of the usual focal length: wider than a phone's widest camera."""
@@ -192,6 +195,18 @@ def to_scale(claim: Claim, ruler: Ruler, count_familiar: Callable[[], int]) -> O
         f"The photo contradicts {ruler.length_m:g} m for {ruler.name}, which looks about {seen_m:.2g} m unless the "
         f"scene is {'a miniature' if times < 1 else 'outsize'}; {fix}",
     )
+
+
+def to_shape(name: str, gauge: Gauge, misshapen: Floats) -> Objection | None:
+    """`misshapen` is the stretch and shear that are left when the lens and the view have explained what they can."""
+    if (off := float(np.linalg.norm(misshapen))) < NOTABLY_MISSHAPEN:
+        return None
+    sides = " x ".join(f"{side * 1000:.4g}" for side in gauge.size_m)
+    reason = (
+        f"The outline of {name} is {off:.0%} out of shape for any view of {sides} mm; check its size (A4 and Letter "
+        "differ), that it lies flat, and that its corners are the right ones"
+    )
+    return Objection("reference", Caveat("misshapen", name, figure=off), reason if off > MISSHAPEN else None)
 
 
 def to_sensed_scale(claim: Claim, ruler: Ruler, sensor_scale: Floats) -> Objection | None:

@@ -32,7 +32,9 @@ from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh
 from tvp_gpu_tools.scene.trimming import Trim
 from tvp_gpu_tools.scene.typical import common_labels, is_opening, typical
+from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT
 from tvp_gpu_tools.solve.evidence.lens import Lens, usual_lens
+from tvp_gpu_tools.solve.orientation import orient
 
 SENSOR_SCALE_SIGMA = 0.007
 MOST_UNSENSED, LEAST_SENSED = 0.05, 0.3
@@ -133,6 +135,15 @@ class Scene:
             to_unit = objections.to_depth_unit(float(times), self.sensor.unit_m, height_m)
             found.append(objections.to_depth_shape(sensor_m, network_m) or to_unit)
         return [objection for objection in found if objection]
+
+    @once
+    def objections_by_lines(self) -> list[Objection]:
+        """Those that need no network."""
+        photo = self.photo.trimmed
+        if not self.lens:
+            return []
+        by_lines = orient(photo.size, self.lines, BY_HABIT, [usual_lens(photo.size)])
+        return [objection] if (objection := objections.to_lens(self.lens, photo, by_lines)) else []
 
     @once
     def familiar_things(self) -> int:

@@ -3,13 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.arguments import Known, Trace
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.once import Memory
 from tvp_gpu_tools.photos.photo import Photo, existing_file, open_photo
+from tvp_gpu_tools.scene.gauge_finding import trace_of
+from tvp_gpu_tools.scene.gauged_space import GaugedSpace, SpannedSpace
 from tvp_gpu_tools.scene.look import Look, Vqa
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.space import Space
@@ -25,21 +27,32 @@ class SceneCache:
         self._scenes: Memory[Scene] = Memory(8)
         self._spaces: Memory[Space] = Memory(8)
         self._surveyed: Memory[Space] = Memory(16)
+        self._traces: Memory[Trace] = Memory(16)
 
     def photo(self, source: str, name: str = "") -> Photo:
         path = existing_file(source, "a photo")
         return self._photos.get(_version(path), lambda: open_photo(path, name))
 
     def clear(self) -> None:
-        for memory in (self._photos, self._scenes, self._spaces, self._surveyed):
+        for memory in (self._photos, self._scenes, self._spaces, self._surveyed, self._traces):
             memory.clear()
 
     def look(self, photo: Photo, known: Known, frame: Frame | None = None, vqa: Vqa | None = None) -> Look:
         """`known` is in working pixels, and so is the look unless it has a `frame`."""
         frame = frame or Frame(photo.size, photo.size)
+        known = self.traced(photo, known, frame)
         return Look(self._space(photo, known), frame, known.reference, vqa, confirmed=known.confirmed)
 
-    def _space(self, photo: Photo, known: Known) -> Space:
+    def traced(self, photo: Photo, known: Known, frame: Frame) -> Known:
+        """With the exact edges of its gauge, so that later work needs only the working copy."""
+        reference = known.reference
+        if not reference or reference.trace or not (gauge := reference.gauge):
+            return known
+        work = partial(trace_of, self._scene(photo, known), photo, reference, gauge, frame)
+        trace = self._traces.get((photo.digest, photo.file, repr(reference)), work)
+        return known.model_copy(update={"reference": reference.model_copy(update={"trace": trace})})
+
+    def _scene(self, photo: Photo, known: Known) -> Scene:
         lens = Lens(known.focal_px) if known.focal_px else None
         if known.intrinsics:
             fx, fy, cx, cy = known.intrinsics
@@ -47,14 +60,19 @@ class SceneCache:
         depth_file = existing_file(known.depth_file, "a depth map") if known.depth_file else None
         sensor = depth_file and (_version(depth_file), known.depth_unit_m)
         key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor
-        scene = self._scenes.get(key, lambda: Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m))
-        vouched = Vouched.by(known)
+        return self._scenes.get(key, lambda: Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m))
+
+    def _space(self, photo: Photo, known: Known) -> Space:
+        scene, vouched = self._scene(photo, known), Vouched.by(known)
         space = self._spaces.get((scene, vouched), partial(Space, scene, vouched))
         survey, reference = known.survey or Survey(), known.reference
         if survey:
             space = self._surveyed.get((space, repr(survey)), partial(SurveyedSpace, space, survey))
-        if reference and reference.points and not depth_file:
-            space = self._surveyed.get((space, repr(reference)), partial(SurveyedSpace, space, survey, reference))
+        if reference and reference.trace and (gauge := reference.gauge):
+            gauged = partial(GaugedSpace, space, survey, reference, gauge, reference.trace)
+            return self._surveyed.get((space, repr(reference)), gauged)
+        if reference and reference.points and not scene.sensor:
+            return self._surveyed.get((space, repr(reference)), partial(SpannedSpace, space, survey, reference))
         return space
 
 

@@ -50,6 +50,8 @@ class Sketch:
     dots: dict[tuple[float, ...], str] = field(default_factory=dict)
     polygons: dict[bytes, Polygon] = field(default_factory=dict)
     angles: dict[bytes, Angle] = field(default_factory=dict)
+    rims: dict[bytes, tuple[Floats, str]] = field(default_factory=dict)
+    """Edges that were traced, with their captions."""
 
     def wireframe(self, box: Box, label: str, sizes: str, hints_px: list[list[float]]) -> None:
         self.wireframes[box.base_m.tobytes()] = Wireframe(box, label, sizes, hints_px)
@@ -62,6 +64,9 @@ class Sketch:
 
     def dot(self, pixel: list[float], caption: str) -> None:
         self.dots[tuple(pixel)] = caption
+
+    def rim(self, outline_px: Floats, caption: str) -> None:
+        self.rims[outline_px.tobytes()] = outline_px, caption
 
     def polygon(self, polygon: Polygon) -> None:
         self.polygons[polygon.corners_px.tobytes()] = polygon
@@ -76,4 +81,4 @@ class Sketch:
         return [*map(list, self.dots), *(mark for each in self.wireframes.values() for mark in each.hints_px), *ends]
 
     def __bool__(self) -> bool:
-        return bool(self.wireframes or self.outlines or self.spans or self.dots)
+        return bool(self.wireframes or self.outlines or self.spans or self.dots or self.rims)

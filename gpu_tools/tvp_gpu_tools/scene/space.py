@@ -1,5 +1,6 @@
 """A photo's 3D space: its camera, its doubts and what has been placed in it, on the scale that it suggests itself."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat, Caveats
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry import points
@@ -17,8 +19,10 @@ from tvp_gpu_tools.geometry.fit import Fit
 from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.scene import hints
 from tvp_gpu_tools.scene.hints import SurveyedPoint
+from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.suitability import Vouched
+from tvp_gpu_tools.solve.gauged import Gauged
 from tvp_gpu_tools.solve.witness import Tie
 
 OWN_SCALE_SIGMA = 0.05
@@ -34,6 +38,18 @@ class Space:
     def __init__(self, scene: Scene, vouched: Vouched) -> None:
         self.scene, self.vouched = scene, vouched
         self._fits: Memory[Fit] = Memory()
+
+    def for_places(self, places: Sequence[Thing | Spot] | None) -> "Space":
+        """The space in which these are measured, or anything at all. It may know more, and take longer."""
+        return self
+
+    @property
+    def gauged(self) -> Gauged | None:
+        return None
+
+    @property
+    def objections(self) -> list[Objection]:
+        return self.scene.objections
 
     @once
     def stage(self) -> Stage:
@@ -124,7 +140,11 @@ class Space:
             return self.surveyed[name].draws
         pixel = np.array(spot.pixel)
         self.scene.trim.check(pixel)
-        if spot.on == "surface":
+        if spot.on == "reference" and not self.scene.sensor:
+            raise UserError(
+                "bad_hint", "No reference gives a plane; give a sheet, a card, a coin or a ruler in known.reference."
+            )
+        if spot.on in ("surface", "reference"):
             return points.on_surface(self.scene.filled_at(self.stage, pixel), self.surface_doubt, pixel)
         if spot.wall:
             return points.on_wall(self.doubt, pixel, np.array(spot.wall))

@@ -55,19 +55,24 @@ class SurveyedSpace(Space):
     @once
     def _solved(self) -> Solved:
         self.vouched.check(self.scene)
-        scene, photo, survey, span = self.scene, self.scene.photo.trimmed, self._survey, None
+        span = None
         if self._reference and self._reference.length_m:
             span = Span(between=self._ends, length_m=About(value=self._reference.length_m / self._model_scale))
-        depth_map = DepthMap(self._unbent, scene.scale.sigma, not scene.sensor) if self._needs_depth else None
+        size, depth_map, lines = self.scene.photo.trimmed.size, self._depth_map(), self.scene.lines
         progress.report("Solving the survey")
-        pixels = np.reshape([point.pixel for point in survey.points.values()], (-1, 2))
-        marks = snapped(photo.pixels, pixels - scene.trim.origin)
+        return solve_survey(size, self._snapped(), span, lines, self._lenses(), self._gravity(), depth_map, DRAWS)
+
+    def _snapped(self) -> Survey:
+        pixels = np.reshape([point.pixel for point in self._survey.points.values()], (-1, 2))
+        marks = snapped(self.scene.photo.trimmed.pixels, pixels - self.scene.trim.origin)
         points = {
             name: point.model_copy(update={"pixel": mark})
-            for (name, point), mark in zip(survey.points.items(), marks.tolist(), strict=True)
+            for (name, point), mark in zip(self._survey.points.items(), marks.tolist(), strict=True)
         }
-        survey = survey.model_copy(update={"points": points})
-        return solve_survey(photo.size, survey, span, scene.lines, self._lenses(), self._gravity(), depth_map, DRAWS)
+        return self._survey.model_copy(update={"points": points})
+
+    def _depth_map(self) -> DepthMap | None:
+        return DepthMap(self._unbent, self.scene.scale.sigma, not self.scene.sensor) if self._needs_depth else None
 
     @property
     def _unbent(self) -> Stage:
@@ -120,9 +125,13 @@ class SurveyedSpace(Space):
         solved, doubt = self._solved, self.doubt
         floor = Floor(doubt.camera.height_m, float(np.log(doubt.floor).std()), self.shows_the_floor)
         unbent = self._unbent.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
-        stage = warped(unbent, solved.orientation.camera, floor, solved.draws.unknowns.pixels, solved.draws.depths_m[0])
+        stage = warped(unbent, solved.orientation.camera, floor, *self._anchors(unbent))
         stage = self.scene.trim.stage_out(stage)
         return replace(stage, room_yaw=self.room_yaw, room_yaw_sigma=solved.orientation.room_yaw_sigma)
+
+    def _anchors(self, unbent: Stage) -> tuple[Floats, Floats]:
+        """Pixels whose depths are known better than the depth map knows them, and those depths."""
+        return self._solved.draws.unknowns.pixels, self._solved.draws.depths_m[0]
 
     @once
     def surveyed(self) -> dict[str, SurveyedPoint]:

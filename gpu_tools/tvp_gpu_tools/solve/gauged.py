@@ -42,6 +42,8 @@ class Gauged:
     sighting: Sighting
     stance: Stance
     is_on_floor: bool
+    shows_the_floor: bool
+    """By the depth map."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ def solve_gauged(
     draws: int,
 ) -> Gauged:
     """`lenses` are rivals, the likeliest first."""
-    first = _likeliest(size, sighting, claims, lines[np.arange(len(lines.lengths_px))[:FIRST_LINES]], lenses[0], gravity)
+    first = _likeliest(
+        size, sighting, claims, lines[np.arange(len(lines.lengths_px))[:FIRST_LINES]], lenses[0], gravity
+    )
     unknowns, pose = _unknowns(size, survey, first.sighting)
     map_scale, lines = unknowns.add(1 if depth_map else 0), lines.longest()
     start = np.zeros(unknowns.count)
@@ -100,6 +104,7 @@ def solve_gauged(
         ]
         return Solution.of(unknowns, each, SCHEDULE)
 
+    start = np.pad(start, (0, unknowns.count - len(start)))
     solution = again(begun(unknowns, witnesses, start), 1.0, [])
     is_on_floor = claims.is_on_floor or (
         first.stance == "level" and _seems_on_floor(pose.plane(solution.best), claims, survey, depth_map)
@@ -108,8 +113,12 @@ def solve_gauged(
     if is_on_floor or crisp < 1:
         solution = again(solution.best.values, crisp, gauge.on_the_floor(pose) if is_on_floor else [])
     found = solved(solution, survey, claims.points, map_scale, draws, MISPLACED_SIGMA)
-    found = replace(found, map_factor=found.map_factor * factor)
-    return Gauged(found, pose.plane(found.draws), first.sighting, first.stance, is_on_floor)
+    plane = pose.plane(found.draws)
+    scale = np.linalg.norm(plane.seen_from, axis=-1) / plane.focal_px
+    found = replace(found, scale=scale / scale[0], map_factor=found.map_factor * factor)
+    return Gauged(
+        found, plane, first.sighting, first.stance, is_on_floor, bool(depth_map and depth_map.stage.floor.seen)
+    )
 
 
 def _likeliest(

@@ -35,15 +35,14 @@ class Orientation:
         )
 
 
-def orient(
-    size: tuple[int, int], lines: Lines, patches: Patches, lenses: list[Lens], gravity: Gravity | None
-) -> Orientation:
-    """`lenses` are rivals, the likeliest first. Without `gravity`, the surfaces say which way is up."""
+def orient(size: tuple[int, int], lines: Lines, up_by: Gravity | Patches, lenses: list[Lens]) -> Orientation:
+    """`lenses` are rivals, the likeliest first."""
     lines, unknowns, lens = lines.longest(), Unknowns(size, {}), lenses[0]
     focals = lens.focal_px * np.exp(lens.sigma * (np.linspace(-1.8, 2.4, 7) if lens.sigma > 0.1 else np.zeros(1)))
     starts: Floats = np.zeros((len(focals), unknowns.count))
     starts[:, LOG_FOCAL], starts[:, SHIFT_X : SHIFT_Y + 1] = np.log(focals), lens.shift(size)
-    gravity = gravity or Gravity.of_surfaces(patches, Guess(unknowns, starts[0]).camera, focals)
+    camera = Guess(unknowns, starts[0]).camera
+    gravity = up_by if isinstance(up_by, Gravity) else Gravity.of_surfaces(up_by, camera, focals)
     starts[:, PITCH : ROLL + 1] = gravity.at(np.log(focals))
     starts = with_likely_yaws(lines, Guess(unknowns, starts))
 

@@ -57,7 +57,7 @@ def solve_survey(
     """`lenses` are rivals, the likeliest first."""
     unknowns = Unknowns(size, {name: point.pixel for name, point in survey.points.items()})
     map_scale, lines = unknowns.add(1 if depth_map else 0), lines.longest()
-    witnesses = [*_placing(unknowns, survey, depth_map, map_scale), *_ties(unknowns, survey), *tilt_prior(gravity)]
+    witnesses = [*placing(unknowns, survey, depth_map, map_scale), *ties(unknowns, survey), *tilt_prior(gravity)]
     if reference:
         witnesses += lengths.reference(reference.between, reference.length_m.value)
     starts = _starts(unknowns, witnesses, survey, lines, lenses[0], gravity, depth_map)
@@ -67,15 +67,21 @@ def solve_survey(
         for sigma, log_prior in lens.centrings(size)
     ]
     solution = Solution.of(unknowns, rivals, SCHEDULE)
+    return solved(solution, survey, reference.between if reference else [], map_scale, draws, MISPLACED_SIGMA)
 
-    rng = np.random.default_rng(0)
+
+def solved(
+    solution: Solution, survey: Survey, measured: list[str], map_scale: slice, draws: int, misplaced_sigma: float
+) -> Solved:
+    """`measured` are the points of a reference, which are not misplaced."""
+    rng, unknowns = np.random.default_rng(0), solution.unknowns
     drawn = solution.draws(draws, WIDENED, rng)
-    if depth_map:
+    if drawn[map_scale].size:
         log_scale = drawn[map_scale][:, 0]
     else:
         log_scale = np.median(np.log(drawn.depths_m / drawn.depths_m[0] / drawn.focal_px[:, None]), -1)
     values = drawn.values.copy()
-    values[:, unknowns.log_away] += _misplacements(survey, reference, solution.best, draws, rng)
+    values[:, unknowns.log_away] += misplaced_sigma * _misplacements(survey, measured, solution.best, draws, rng)
     return Solved(
         Orientation.of(solution),
         Guess(unknowns, values),
@@ -85,21 +91,26 @@ def solve_survey(
     )
 
 
-def _misplacements(survey: Survey, reference: Span | None, best: Guess, draws: int, rng: np.random.Generator) -> Floats:
+def _misplacements(survey: Survey, measured: list[str], best: Guess, draws: int, rng: np.random.Generator) -> Floats:
     """Neighbours are misplaced together, and a point that has several ties hardly at all."""
     unknowns = best.unknowns
     pixels, logs = unknowns.pixels / max(unknowns.size), np.log(best.depths_m)
     field = Field.draw(rng, draws)
-    if reference:
-        ends = unknowns.rows(reference.between)
-        field = field.through((pixels[ends], logs[ends]), np.zeros((1 + draws, 2)))
-    ties = Counter(name for names in (*(plane.points for plane in survey.planes), *survey.plumb) for name in names)
-    return np.asarray(MISPLACED_SIGMA * field.at((pixels, logs)) / [max(ties[name], 1) for name in unknowns.names])
+    if rows := unknowns.rows(measured):
+        field = field.through((pixels[rows], logs[rows]), np.zeros((1 + draws, len(rows))))
+    counts = Counter(name for names in (*(plane.points for plane in survey.planes), *survey.plumb) for name in names)
+    return np.asarray(field.at((pixels, logs)) / [max(counts[name], 1) for name in unknowns.names])
 
 
-def _placing(unknowns: Unknowns, survey: Survey, depth_map: DepthMap | None, map_scale: slice) -> list[Witness]:
+def placing(
+    unknowns: Unknowns,
+    survey: Survey,
+    depth_map: DepthMap | None,
+    map_scale: slice,
+    usual_away_m: float = eye.USUAL_AWAY_M,
+) -> list[Witness]:
     """What gives the camera and each point a place to start from."""
-    witnesses = [*marks(unknowns), *eye.distances(unknowns, survey)]
+    witnesses = [*marks(unknowns), *eye.distances(unknowns, survey, usual_away_m)]
     if depth_map:
         witnesses += depth.depths(unknowns, depth_map, map_scale)
     if height := survey.camera_height_m:
@@ -112,7 +123,7 @@ def _placing(unknowns: Unknowns, survey: Survey, depth_map: DepthMap | None, map
     return witnesses
 
 
-def _ties(unknowns: Unknowns, survey: Survey) -> list[Witness]:
+def ties(unknowns: Unknowns, survey: Survey) -> list[Witness]:
     standards = unknowns.add(1)
     witnesses = [near_zero(standards, lengths.SHARED_SIGMA), *lengths.standard_lengths(survey, standards)]
     for plane in survey.planes:
@@ -127,6 +138,13 @@ def _ties(unknowns: Unknowns, survey: Survey) -> list[Witness]:
     return [*witnesses, *plumb(survey), *lengths.equal_lengths(survey)]
 
 
+def begun(unknowns: Unknowns, witnesses: list[Witness], values: Floats) -> Floats:
+    for witness in witnesses:
+        if witness.begin:
+            witness.begin(Guess(unknowns, values))
+    return values
+
+
 def _starts(
     unknowns: Unknowns,
     witnesses: list[Witness],
@@ -137,29 +155,22 @@ def _starts(
     depth_map: DepthMap | None,
 ) -> Floats:
     """The camera that the depth map was calibrated with, or else ones that suit the survey alone."""
-
-    def begun(values: Floats) -> Floats:
-        for witness in witnesses:
-            if witness.begin:
-                witness.begin(Guess(unknowns, values))
-        return values
-
     start = np.zeros(unknowns.count)
     if depth_map:
         camera = depth_map.stage.camera
         start[: LOG_FOCAL + 1] = camera.pitch, camera.roll, depth_map.stage.room_yaw, np.log(camera.focal_px)
         start[SHIFT_X : SHIFT_Y + 1] = Lens(camera.focal_px, camera.centre_px).shift(unknowns.size)
-        return begun(start[None])
+        return begun(unknowns, witnesses, start[None])
 
     start[ROLL], start[ROOM_YAW] = gravity.tilts[0, 1], planes.room_yaw(survey) or 0
     start[SHIFT_X : SHIFT_Y + 1] = lens.shift(unknowns.size)
     steps = np.array(FIRST_FOCALS if lens.sigma > 0.1 else [0])
     grid = np.tile(start, (len(FIRST_PITCHES), len(steps), 1))
     grid[..., PITCH], grid[..., LOG_FOCAL] = FIRST_PITCHES[:, None], np.log(lens.focal_px) + lens.sigma * steps
-    guess = Guess(unknowns, begun(grid), 1.0)
+    guess = Guess(unknowns, begun(unknowns, witnesses, grid), 1.0)
     costs = np.sum([each.loss(each.residuals(guess))[0].sum(-1) for each in witnesses], 0)
     alone = Rival([*witnesses, *lens_prior(lens, SHOT_SHIFT)], 0, grid[costs.argmin(0), np.arange(len(steps))])
     starts = Solution.of(unknowns, [alone], ((1.0, 5),)).found[0].parameters
     if planes.room_yaw(survey) is not None:
         return starts
-    return begun(with_likely_yaws(lines, Guess(unknowns, starts)))
+    return begun(unknowns, witnesses, with_likely_yaws(lines, Guess(unknowns, starts)))

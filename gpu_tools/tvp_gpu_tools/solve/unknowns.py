@@ -120,4 +120,6 @@ class Guess:
         """Of a single guess."""
         x, y = self.centre_px.tolist()
         pitch, roll = self[PITCH : ROLL + 1].tolist()
-        return Camera(self.unknowns.size, float(self.focal_px), (x, y), pitch, roll, float(self.height_m), float(self.bend))
+        return Camera(
+            self.unknowns.size, float(self.focal_px), (x, y), pitch, roll, float(self.height_m), float(self.bend)
+        )

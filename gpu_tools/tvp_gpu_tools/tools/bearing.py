@@ -68,7 +68,7 @@ def on_spot(look: Look, spot: Spot) -> Caveats:
     """On where a point is. Only one on a visible surface is placed without the floor."""
     name = look.space.name_of(spot)
     outvoted = [Caveat("outvoted", str(tie)) for tie in look.space.outvoted if name in tie.points]
-    return joined(look.caveats, outvoted, () if spot.on == "surface" else on_floor(look))
+    return joined(look.caveats, outvoted, () if spot.on in ("surface", "reference") else on_floor(look))
 
 
 def on_floor(look: Look) -> Caveats:

@@ -5,7 +5,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.contract.reading import Reading, interval, metres
+from tvp_gpu_tools.contract.reading import Reading, interval, metres, square_metres
 from tvp_gpu_tools.contract.units import area_on_label, in_words
 from tvp_gpu_tools.geometry import polygons
 from tvp_gpu_tools.geometry.camera import unit
@@ -37,7 +37,7 @@ def area(look: Look, outline: list[Place]) -> Reading:
     look.sketch.polygon(Polygon(points[0] / look.scale[0], pixels, area_on_label(area_m2[0]), sides_m[0]))
     values = {"area_m2": area_m2, "perimeter_m": perimeter_m, "sides_m": sides_m}
     return Reading(
-        f"The area is {in_words(area_m2[0], 'm²', interval(area_m2))}, and the perimeter {metres(perimeter_m)}.",
+        f"The area is {square_metres(area_m2)}, and the perimeter {metres(perimeter_m)}.",
         values,
         caveats=dict.fromkeys(values, _caveats(corners)),
     )

@@ -70,6 +70,11 @@ def draw_measured(canvas: Canvas, look: Look, *, with_survey: bool = False) -> N
         canvas.path(joining(look.space.camera, start, end), colour)
         canvas.caption(np.clip(start + ALONG * (end - start), 0, look.space.camera.size), span.caption, colour, size)
         marks += [(start, colour), (end, colour)]
+    for outline, caption in sketch.rims.values():
+        canvas.path(np.vstack([outline, outline[0]]), CYAN, 1)
+        if caption:
+            canvas.keep_clear(outline)
+            canvas.caption(outline[:: 1 + len(outline) // 8], caption, CYAN, size)
     for polygon in sketch.polygons.values():
         _polygon(canvas, look.space.camera, polygon, next(colours), size)
     for angle in sketch.angles.values():

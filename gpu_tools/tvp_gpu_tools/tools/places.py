@@ -47,6 +47,7 @@ class Placed:
 def placed(look: Look, places: Sequence[Place]) -> list[Placed]:
     """Each is located and drawn. Two names for one object are refused."""
     things = [place for place in places if isinstance(place, Thing)]
+    look.attend(places)
     look.introduce(things)
     for index, thing in enumerate(things):
         for other in things[index + 1 :]:

@@ -5,7 +5,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Mask
 from tvp_gpu_tools.contract.caveats import Caveats, joined
-from tvp_gpu_tools.contract.reading import Reading, decimals, metres
+from tvp_gpu_tools.contract.reading import Reading, decimals, metres, square_metres
 from tvp_gpu_tools.geometry.camera import UP
 from tvp_gpu_tools.scene.hints import corner_pixels
 from tvp_gpu_tools.scene.look import Located, Look, side_m
@@ -18,9 +18,21 @@ def measure(look: Look, thing: Thing) -> Reading:
     boxes = found.boxes
     width, height, depth = boxes.sides_m.T
     yaw = boxes.yaw[0]
+    summary = f"The {thing.label} is {metres(height)} tall, {metres(width)} wide and {metres(depth)} deep."
+    caveats, by_outline = _caveats(look, found), {}
+    if lying := found.fit.lying:
+        by_outline = {"area_m2": lying.area_m2}
+        caveats["area_m2"] = joined(caveats["width_m"], caveats["length_m"])
+        sizes = (
+            f"{metres(width)} wide and {metres(height)} tall"
+            if found.fit.assumed[2]
+            else f"{metres(depth)} long and {metres(width)} wide"
+        )
+        summary = f"The {thing.label} is {sizes}, and its outline covers {square_metres(lying.area_m2)}."
     return Reading(
-        f"The {thing.label} is {metres(height)} tall, {metres(width)} wide and {metres(depth)} deep.",
+        summary,
         {
+            **by_outline,
             "height_m": height,
             "width_m": width,
             "depth_m": depth,
@@ -41,7 +53,7 @@ def measure(look: Look, thing: Thing) -> Reading:
             "cut": _named(found, found.fit.cut_sides),
             "warnings": _warnings(found),
         },
-        _caveats(look, found),
+        caveats,
     )
 
 
@@ -87,10 +99,13 @@ def locate_and_draw(look: Look, thing: Thing) -> Located:
     )
     corners = corner_pixels(found.thing.floor_contacts + found.thing.top_corners, look.space.surveyed)
     look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", corners)
+    if found.fit.lying:
+        look.sketch.rim(found.fit.lying.outline_px, "")
     return found
 
 
 def camera(look: Look) -> Reading:
+    look.attend()
     space, doubt, lens = look.space, look.space.doubt, look.space.camera
     focal_px = lens.focal_px * look.frame.zoom * doubt.focal
     height_m = look.camera_position_m[:, 1] * doubt.floor
@@ -116,10 +131,17 @@ def point(look: Look, spot: Spot) -> Reading:
     look.sketch.dot(look.space.pixel_of(spot), f"{away[0]:.2f} m away, {points[0, 1]:z.2f} m up")
     placed = bearing.on_spot(look, spot)
     raised = joined(placed, bearing.on_floor(look))
+    values = {"point_m": points, "height_m": points[:, 1], "camera_distance_m": away}
+    summary = f"The point is {metres(away)} from the camera and {metres(points[:, 1])} above the floor"
+    if gauged := look.space.gauged:
+        values["from_reference_m"] = gauged.plane.heights_m(points[:, None])[:, 0]
+        if not gauged.is_on_floor and spot.on != "reference":
+            summary += f", and {metres(values['from_reference_m'])} out from the reference's plane"
     return Reading(
-        f"The point is {metres(away)} from the camera and {metres(points[:, 1])} above the floor.",
-        {"point_m": points, "height_m": points[:, 1], "camera_distance_m": away},
+        f"{summary}.",
+        values,
         caveats={
+            "from_reference_m": placed,
             "point_m": raised,
             "height_m": () if spot.on in ("floor", "level") else raised,
             "camera_distance_m": placed,

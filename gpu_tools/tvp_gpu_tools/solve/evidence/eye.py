@@ -15,10 +15,10 @@ USUAL_AWAY_M = 3.0
 HEIGHT_SIGMA = 0.1
 
 
-def distances(unknowns: Unknowns, survey: Survey) -> list[Witness]:
+def distances(unknowns: Unknowns, survey: Survey, usual_away_m: float) -> list[Witness]:
     judged = np.array([bool(point.away_m) for point in survey.points.values()], bool)
-    logs = np.log([point.away_m or USUAL_AWAY_M for point in survey.points.values()])
-    logs[~judged] = middle = logs[judged].mean() if judged.any() else np.log(USUAL_AWAY_M)
+    logs = np.log([point.away_m or usual_away_m for point in survey.points.values()])
+    logs[~judged] = middle = logs[judged].mean() if judged.any() else np.log(usual_away_m)
     sigmas, shared = np.where(judged, OWN_SIGMA, UNJUDGED_SIGMA), unknowns.add(2)
 
     def residuals(guess: Guess) -> Floats:

@@ -15,12 +15,14 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.gauges import Gauge
 from tvp_gpu_tools.geometry.camera import UP, unit
 from tvp_gpu_tools.geometry.gauge_plane import GaugePlane
+from tvp_gpu_tools.geometry.quads import square_to
 from tvp_gpu_tools.geometry.tracing import ROUND, SQUARE
 from tvp_gpu_tools.solve.unknowns import Guess, Unknowns
 from tvp_gpu_tools.solve.witness import FIRM, Witness, slack
 
 Stance = Literal["level", "upright", "leaning"]
 COUNT = 8
+ENDS = np.array([[-1.0, 0], [1, 0]])
 BOWED = {"rectangle": 0.0006, "disc": 0.004, "ruler": 0.001}
 """How far an edge is from its ideal, as a share of the gauge's size. A coin's is mixed with shine and shadow."""
 SPREAD = 0.25
@@ -50,11 +52,14 @@ class Sighting:
 
     @cached_property
     def homography(self) -> Floats:
-        """From the square of side 2 to the picture."""
-        return np.asarray(cv2.findHomography(SQUARE, self.corners_px)[0], float)
+        return square_to(self.corners_px)
 
     def pixels(self, places: Floats) -> Floats:
         return np.asarray(cv2.perspectiveTransform(places[None], self.homography)[0], float)
+
+    @property
+    def rim_px(self) -> Floats:
+        return self.pixels({"rectangle": SQUARE, "disc": ROUND, "ruler": ENDS}[self.gauge.shape])
 
     def turned(self) -> "Sighting":
         """With its other side first."""
@@ -178,8 +183,7 @@ def _samples(sighting: Sighting) -> tuple[Floats, Floats, Floats]:
     if sighting.gauge.shape == "disc":
         return ROUND[::12], ROUND[::12], np.full(8, np.hypot(sighting.sigmas_px[0], SPREAD * sighting.blur_px))
     if sighting.gauge.shape == "ruler":
-        ends = np.array([[-1.0, 0], [1, 0]])
-        return np.repeat(ends, 2, 0), np.array([[-1.0, 0], [0, 1], [1, 0], [0, -1]]), sighting.sigmas_px
+        return np.repeat(ENDS, 2, 0), np.array([[-1.0, 0], [0, 1], [1, 0], [0, -1]]), sighting.sigmas_px
     # A line fitted to a bowed edge crosses it at these two places.
     middles, alongs = (SQUARE + np.roll(SQUARE, -1, 0)) / 2, (np.roll(SQUARE, -1, 0) - SQUARE) / 2
     places = np.concatenate([middles - alongs / 2, middles + alongs / 2])
