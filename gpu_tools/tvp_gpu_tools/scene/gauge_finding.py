@@ -1,6 +1,5 @@
 """From what a caller says of a rectangle or a coin to its exact edges."""
 
-import cv2
 import numpy as np
 
 from tvp_gpu_tools.contract.arguments import Reference, Trace
