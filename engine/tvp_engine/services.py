@@ -18,13 +18,16 @@ from tvp_engine.programs.runner import Runner
 from tvp_engine.programs.sandbox.monty import Sandbox
 from tvp_engine.settings import Settings
 from tvp_engine.store.activity import ActivityStore
+from tvp_engine.store.by_words import vectors
 from tvp_engine.store.earlier_files import enter_earlier_files
 from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.home import prepare
 from tvp_engine.store.library import LibraryStore
+from tvp_engine.store.quick_reader import STARTER, read
 from tvp_engine.store.starter import begin_library
 from tvp_engine.store.sweeper import Sweeper
 from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.networks.permission import May
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 
@@ -36,7 +39,7 @@ class Services:
         if settings.starter:
             begin_library(settings.home)
         # Opened first, so that a folder whose library is refused gains no other database.
-        self.library = library = LibraryStore(settings, lambda texts: self._embeddings(texts), ALL_TOOLS)
+        self.library = library = LibraryStore(settings, lambda texts: vectors(self._embeddings, texts), ALL_TOOLS)
         self.examples, self.tools = library.examples, library.tools
         self.reviews, self.verdicts = library.reviews, library.verdicts
         self.store = ActivityStore(settings.home)
@@ -58,6 +61,7 @@ class Services:
         self.evolution = self.arm.evolution(library, self.replayer, settings)
         self._sweeper = Sweeper(self.store, self._needed_files)
         self._forgotten, self._forgotten_at = settings.home / "locks" / "forgotten", 0
+        self._starter_examples = read(STARTER, "SELECT count(*) AS n FROM examples")[0]["n"]
         self.tidy()
 
     def tidy(self) -> None:
@@ -70,6 +74,11 @@ class Services:
 
     def learning_job(self) -> str | None:
         return step_job(self.evolution, self.jobs, self.calls)
+
+    def learning_may(self) -> May:
+        """Unasked, learning neither starts the worker nor downloads the embedder until there is enough to learn from."""
+        own = self.examples.count() - (self._starter_examples if self.settings.starter else 0)
+        return May.DOWNLOAD if own >= self.settings.min_cluster - 1 else May.RUN
 
     def forget(self, digest: str) -> int:
         return forget(self.library, self.store, self._embeddings, Folders(self.settings), self._clear_caches, digest)

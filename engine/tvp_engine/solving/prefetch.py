@@ -25,10 +25,11 @@ def prefetch(subject: Subject) -> None:
             return
         # Whoever needs the result meets the same failure, and reports it.
         with suppress(UserError, NotAtHand), at_most(May.LOAD):
+            perception.embed("how tall is X")  # So that it is at hand for the next search.
+        with suppress(UserError, NotAtHand), at_most(May.LOAD):
             perception.depth_m(photo)
             perception.scored_boxes(photo, common_labels())
             perception.mask(photo, np.array([0.0, 0.0, *photo.size]))
-            perception.embed("how tall is X")  # So that it is at hand for the next question.
         if job.is_forgotten():
             perception.forget(photo.owner)
 

@@ -21,6 +21,8 @@ START_S = 600
 """Long enough for a cloud to start a machine."""
 CENSUS_S = 2
 SLIVER = 0.01
+CALLS_AT_ONCE = 16
+"""The worker does the queueing, where an embedding can pass a photo."""
 ATTEMPTS = 3
 
 
@@ -132,7 +134,7 @@ class Cluster:
         on_its_node = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(place.node, soft=False)
         # A sliver of a CPU keeps an autoscaler from taking the node for idle.
         needs = {"num_cpus": SLIVER} if place.gpu is None else {"num_cpus": 0, "num_gpus": 1}
-        host = ray.remote(Host).options(**needs, scheduling_strategy=on_its_node)
+        host = ray.remote(Host).options(**needs, max_concurrency=CALLS_AT_ONCE, scheduling_strategy=on_its_node)
         handle = host.remote(self._networks, place.threads)
         return _Actor(place, handle, handle.ready.remote())
 

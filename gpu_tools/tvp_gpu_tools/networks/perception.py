@@ -82,7 +82,7 @@ class Perception:
         return np.asarray(cv2.resize(depth, photo.size), np.float32)
 
     def embed(self, text: str) -> Floats:
-        embedding: Floats = self.worker.call("embed", text)
+        embedding: Floats = self.worker.call("embed", text, photo="text")
         return embedding
 
     def forget(self, digest: str) -> None:
