@@ -189,3 +189,16 @@ def m004_what_readers_were_sent(db: Database) -> None:
         ALTER TABLE calls ADD COLUMN replied_tokens INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX calls_by_reader ON calls (reader, created);
     """)
+
+
+@activity()
+def m005_corrections(db: Database) -> None:
+    db.execute("""
+        CREATE TABLE corrections (
+            photo TEXT NOT NULL,
+            question_key TEXT NOT NULL,
+            figures TEXT NOT NULL,
+            example TEXT,
+            PRIMARY KEY (photo, question_key)
+        )
+    """)

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from tvp_engine.values.answers import Expected, Value
+from tvp_engine.values.correction import TrueFigure
 from tvp_engine.values.objects import Objects
 from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.photos.photo import Photo
@@ -39,6 +40,8 @@ class Example(BaseModel, frozen=True):
     trace: list[ToolCall]
     recalled_from: int | None = None
     """The example whose program this one was given."""
+    truth: list[TrueFigure] = Field([], exclude_if=lambda figures: not figures)
+    """The person's own measurements, in one that was corrected. It is no longer kept, but tools are tested on it."""
     job: str | None = None
     """The kind of job that the question was, in its writer's few words, such as "curtain size"."""
 
