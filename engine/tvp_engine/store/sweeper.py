@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from tvp_engine.store.database import Store
 from tvp_engine.store.jobs import Jobs
+from tvp_engine.store.measurements import Measurements
 from tvp_gpu_tools.contract.errors import UserError
 
 EVERY_S = 120.0
@@ -32,11 +33,13 @@ class Sweeper:
         store, before = self._store, time.time() - KEPT_S
         try:
             # Files go first, since that frees a full disk.
-            trim, needed = store.ledger.trim, self._needed_files()
+            measurements = Measurements(store)
+            trim, needed = store.ledger.trim, self._needed_files() | measurements.needed_files()
             trim(store.home / "pictures", "*", before, MOST_BYTES)
             trim(store.home / "received", "*", before, MOST_BYTES, needed)
             trim(store.home / "photos", "*.png", before, MOST_BYTES, needed)
             trim(store.home / "photos", "*", before, math.inf, needed)  # A data set's photos may be in use.
+            measurements.drop_unused(before)
             jobs = Jobs(store)
             for status in ("running", "needs_reply", "done", "error"):  # By status, the index serves.
                 jobs.remove_where("status = ? AND updated < ?", status, before)
