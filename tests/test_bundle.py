@@ -18,7 +18,7 @@ VARIABLES = {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", *(f"TVP_{name.upper()}" for 
 def test_the_manifest_agrees_with_the_project():
     for key in ("name", "version", "description", "license"):
         assert MANIFEST[key] == PROJECT[key]
-    assert MANIFEST["compatibility"]["runtimes"]["python"] == PROJECT["requires-python"]
+    assert "runtimes" not in MANIFEST["compatibility"]  # Desktop would ask the system for the Python that uv brings.
     assert (ROOT / MANIFEST["server"]["entry_point"]).is_file()
     script, *words = MANIFEST["server"]["mcp_config"]["args"][3:]
     assert script in PROJECT["scripts"]

@@ -22,6 +22,7 @@ def run(settings: Settings, options: Namespace) -> Outcome:
     if options.print:
         return done(client.with_entry("", _tidy(ours)).strip(), file=str(path), entry=ours, changed=False)
 
+    _make_data_folder(settings.home)
     written, changed = _write(client, path, settings, options)
     lines = [f"Wrote the '{NAME}' entry in {path}." if changed else f"The '{NAME}' entry in {path} is up to date."]
     variables = written.get("env", {})
@@ -44,6 +45,15 @@ def fetch_weights(settings: Settings) -> None:
             worker.call("fetch_weights")
     finally:
         worker.stop()
+
+
+def _make_data_folder(home: Path) -> None:
+    """Claude Desktop on Windows hides a folder that its server makes, but not one that exists already."""
+    try:
+        for folder in (home, home / "inbox"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError("library_error", f"{home} cannot be made ({error.strerror}); give another --home.") from None
 
 
 def _write(client: Client, path: Path, settings: Settings, options: Namespace) -> tuple[Entry, bool]:
