@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from tvp_engine.intake.folders import Folders
+from tvp_engine.jobs.drawing import strokes
 from tvp_engine.jobs.job import Job
 from tvp_engine.programs.toolbox import MOST_PICTURES
 from tvp_engine.prompts import render
@@ -117,6 +118,7 @@ class Subject:
         self._photos.keep(self.photo)
 
     def save_pictures(self, look: Look) -> list[str]:
+        self.job.pin(Pinned(strokes=strokes(look)))
         return self.job.save_pictures(pictures(look)) if self.wants_pictures else []
 
     def _vqa(self, question: str, pixels: Pixels) -> str:

@@ -42,6 +42,7 @@ def forget(
         activity.jobs.remove(job.id)
     activity.jobs.remove_pictures(digest)
     activity.photos.forget(digest)
+    activity.measurements.forget(digest)
     clear_caches(digest)
     removed = library.examples.forget(digest)
     library.empty_log()

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tvp_engine.values.answers import Expected
+from tvp_engine.values.drawing import Stroke
 from tvp_engine.values.example import Example, PhotoFacts
 from tvp_engine.values.objects import Objects
 
@@ -34,3 +35,5 @@ class Pinned(BaseModel, frozen=True):
     examples: list[ShownExample] | None = None
     example: Example | None = None
     """What the answer becomes if the person calls it right."""
+    strokes: list[Stroke] | None = None
+    """What was measured, for the view to draw."""
