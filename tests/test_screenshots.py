@@ -48,6 +48,18 @@ def test_the_photo_is_found_in_a_compressed_screenshot(room, layout):
     assert astuple(content) == pytest.approx((left, top, left + SIZE[0], top + SIZE[1]), abs=1)
 
 
+@pytest.mark.parametrize("margins", [(0, 90, 0, 0), (0, 0, 0, 200), (213, 0, 0, 0), (0, 50, 150, 0)])
+@pytest.mark.parametrize("colour", ["black", "white"])
+def test_a_bar_with_none_opposite_is_trimmed(room, margins, colour):
+    left, top, right, bottom = margins
+    page, file = Image.new("RGB", (left + SIZE[0] + right, top + SIZE[1] + bottom), colour), io.BytesIO()
+    ImageDraw.Draw(page).text((20, 8), "9:41", "grey", font_size=22)
+    page.paste(Image.fromarray(room.photo.pixels), (left, top))
+    page.save(file, "JPEG", quality=80)
+    content = Photo(np.asarray(Image.open(file)), page.size).content
+    assert astuple(content) == pytest.approx((left, top, left + SIZE[0], top + SIZE[1]), abs=1)
+
+
 def test_dark_and_blown_out_walls_and_a_plain_backdrop_are_no_bars(room):
     rows, columns = np.mgrid[: SIZE[1], : SIZE[0]]
     one_wall, doorway = columns < 120, np.abs(columns - 320) > 200 + rows / 20

@@ -1,5 +1,6 @@
-"""Finding the photo itself in a screenshot, between flat bars or on a page."""
+"""Finding the photo itself in a screenshot, beside flat bars or on a page."""
 
+import math
 from dataclasses import astuple, dataclass
 
 import cv2
@@ -15,7 +16,8 @@ BLUR_PX = 3
 """How far resizing and compression smear an edge."""
 LEAST_EDGE, LEAST_SIDE = 0.15, 0.3
 """The share of the picture, and then of the photo's own side, along which an edge must show."""
-FULL_SIDE, TWIN_SHARE = 0.7, 0.9
+LONE_SIDE, FULL_SIDE, TWIN_SHARE = 0.6, 0.7, 0.9
+CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
 THINNEST_BAR = 0.025
 SMALLEST_PHOTO, SMALLEST_PHOTO_PX = 0.15, 64
 SAMPLES = 256
@@ -51,22 +53,34 @@ class Region:
 
 
 def find_content(pixels: Pixels) -> Region:
-    """The whole picture, unless it has bars on two opposite sides.
+    """The whole picture, unless it has bars.
 
-    A wall can be as dark or as white as a bar, but two of them do not both end exactly along a row of pixels.
+    A wall can be as dark or as white as a bar, but two opposite ones do not both end exactly along a row of pixels. One
+    may, so a lone bar has to leave a camera's shape, or else to show a fuller edge in a picture of no such shape.
     """
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     (height, width), turned = grey.shape, grey.T
-    rows, columns = _between_bars(grey), _between_bars(turned)
-    if rows.start > 0 and rows.stop < height:
+    whole, rows, columns = Region(0, 0, width, height), _between_bars(grey), _between_bars(turned)
+    bars = _count(rows, height), _count(columns, width)
+    if not any(bars):
+        return whole
+    if bars[0] >= bars[1]:
         columns = _between_bars(turned[:, rows])
-    elif columns.start > 0 and columns.stop < width:
-        rows = _between_bars(grey[:, columns])
     else:
-        return Region(0, 0, width, height)
-    if _has_edges(grey[:, columns], rows) and _has_edges(turned[:, rows], columns):
-        return Region(columns.start, rows.start, columns.stop, rows.stop)
-    return Region(0, 0, width, height)
+        rows = _between_bars(grey[:, columns])
+    found, is_paired = Region(columns.start, rows.start, columns.stop, rows.stop), 2 in bars
+    if not is_paired and _is_as_shot(whole) and not _is_as_shot(found):
+        return whole
+    least = LEAST_SIDE if is_paired or _is_as_shot(found) else LONE_SIDE
+    return found if _has_edges(grey[:, columns], rows, least) and _has_edges(turned[:, rows], columns, least) else whole
+
+
+def _count(kept: slice, length: int) -> int:
+    return int(kept.start > 0) + int(kept.stop < length)
+
+
+def _is_as_shot(region: Region) -> bool:
+    return any(math.isclose(max(region.size) / min(region.size), shape, rel_tol=0.015) for shape in CAMERA_SHAPES)
 
 
 def _between_bars(grey: np.ndarray) -> slice:
@@ -112,9 +126,9 @@ def _is_like_a_bar(lines: np.ndarray) -> bool:
     return bool((lines[:, 1:] == lines[:, :-1]).mean() >= PLAIN_SHARE - 0.1)
 
 
-def _has_edges(grey: np.ndarray, rows: slice) -> bool:
+def _has_edges(grey: np.ndarray, rows: slice, least: float) -> bool:
     """Whether the photo fills its rectangle's sides, as a thing on a plain backdrop does not."""
     edges = np.array([edge for edge in (rows.start, rows.stop) if 0 < edge < len(grey)], int)
     steps = np.abs(grey[edges + 1].astype(np.int16) - grey[edges - 2])
     shown = (steps > STEP_LEVELS).mean(-1)
-    return bool((shown >= LEAST_SIDE).all() or (shown >= FULL_SIDE).any())
+    return bool((shown >= least).all() or (shown >= FULL_SIDE).any())
