@@ -124,10 +124,12 @@ def rate_answer(
     engine: EngineCalls,
     job_id: str,
     correct: bool,
-    correction: Annotated[ReplyText | None, Field(description="The true answer, if the person knows it.")] = None,
+    correction: Annotated[
+        ReplyText | None, Field(description="The true answer, if known: '2.04 m', 'width 90 cm'.")
+    ] = None,
 ) -> Result:
-    """Record the person's verdict on an answer of solve_spatial. A right one is kept as an example. A wrong one is
-    removed from the library, with the example that gave it."""
+    """Record the person's verdict on an answer of solve_spatial. A right one is kept as an example, and a wrong one
+    removed. A measured length becomes the photo's reference."""
     return engine.rate(job_id, correct=correct, correction=correction)
 
 

@@ -242,10 +242,8 @@ class Engine:
 
     def rate(self, job_id: str, *, correct: bool, correction: str | None) -> Result:
         services, job = self.services, self.visible_job(job_id)
-        outcome = rate(services.library, services.replayer, job, correct=correct, correction=correction)
-        if not correct and job.pinned.photo:
-            services.photos.drop_survey(job.pinned.photo.digest)
-        return outcome.as_result()
+        stores = services.library, services.replayer, services.corrections
+        return rate(*stores, job, correct=correct, correction=correction).as_result()
 
     def cancel(self, job_id: str) -> None:
         if running := self._threads.running.get(job_id):

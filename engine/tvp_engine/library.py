@@ -8,6 +8,7 @@ from tvp_engine.intake.folders import Folders
 from tvp_engine.learning import feedback, forgetting, import_export
 from tvp_engine.learning.records import example_record, tool_record
 from tvp_engine.services import Services
+from tvp_engine.store.corrections import RangeRecord
 from tvp_engine.store.jobs import EVOLVE
 from tvp_engine.store.verdicts import Verdict
 from tvp_engine.values.example import Example
@@ -51,6 +52,10 @@ class Library:
 
     def verdicts(self) -> list[Verdict]:
         return self._services.verdicts.all()
+
+    def range_record(self) -> RangeRecord:
+        """How often ranges have held the figures that the person measured afterwards."""
+        return self._services.corrections.record()
 
     def learning_calls_today(self) -> int:
         return self._services.calls.today(EVOLVE)

@@ -19,6 +19,7 @@ from tvp_engine.programs.sandbox.monty import Sandbox
 from tvp_engine.settings import Settings
 from tvp_engine.store.activity import ActivityStore
 from tvp_engine.store.by_words import vectors
+from tvp_engine.store.corrections import Corrections
 from tvp_engine.store.earlier_files import enter_earlier_files
 from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.home import prepare
@@ -44,6 +45,7 @@ class Services:
         self.reviews, self.verdicts = library.reviews, library.verdicts
         self.store = ActivityStore(settings.home)
         self.jobs, self.calls, self.photos = self.store.jobs, self.store.calls, self.store.photos
+        self.corrections = Corrections(self.store)
         with explained():
             enter_earlier_files(self.store)
         self.perception = perception or Perception(settings, settings.home / "cache")
@@ -58,7 +60,7 @@ class Services:
         self.replayer = Replayer(self.runner, self.photos, self.scenes)
         self.arm = ARMS[settings.arm]
         self.memory = self.arm.memory(library, self.runner)
-        self.evolution = self.arm.evolution(library, self.replayer, settings)
+        self.evolution = self.arm.evolution(library, self.replayer, self.corrections, settings)
         self._sweeper = Sweeper(self.store, self._needed_files)
         self._forgotten, self._forgotten_at = settings.home / "locks" / "forgotten", 0
         self._starter_examples = read(STARTER, "SELECT count(*) AS n FROM examples")[0]["n"]
@@ -81,6 +83,8 @@ class Services:
         return May.DOWNLOAD if own >= self.settings.min_cluster - 1 else May.RUN
 
     def forget(self, digest: str) -> int:
+        self.library.refuse_if_frozen()
+        self.corrections.forget(digest)
         return forget(self.library, self.store, self._embeddings, Folders(self.settings), self._clear_caches, digest)
 
     def close(self) -> None:
@@ -97,4 +101,8 @@ class Services:
         self.scenes.clear()
 
     def _needed_files(self) -> set[str]:
-        return self.examples.photos() | {path.stem for _, path in self.library.depth_files(self.photos)}
+        return (
+            self.examples.photos()
+            | self.corrections.photos()
+            | {path.stem for _, path in self.library.depth_files(self.photos)}
+        )

@@ -18,10 +18,11 @@ from tvp_engine.learning.verify import Verified, verify
 from tvp_engine.prompts import render
 from tvp_engine.prompts.replies import Proposal
 from tvp_engine.settings import Settings
+from tvp_engine.store.corrections import Corrections
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.tools import Lineage
 from tvp_engine.store.verdicts import StepOutcome, Verdict
-from tvp_engine.values.definition import Definition, Rejected, define
+from tvp_engine.values.definition import Definition, Rejected, calls_in, define
 from tvp_engine.values.example import Example
 from tvp_engine.values.prompt import Prompt
 from tvp_engine.values.results import Done
@@ -35,11 +36,16 @@ MOST_LISTED = 4
 
 class Step(BaseModel, frozen=True):
     members: list[Example]
+    """Kept examples, and then any that were corrected, which have `truth` and only test the tool."""
     merging: list[str] = []
     """Two tools, or none for a new abstraction."""
     cluster: list[int] = []
     questions: list[str] = []
     """For the inductive arm, in place of members."""
+
+    @property
+    def examples(self) -> list[Example]:
+        return [each for each in self.members if not each.truth]
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ class Stale(Done, frozen=True):
 class Evolution:
     library: LibraryStore
     replayer: Replayer
+    corrections: Corrections
     settings: Settings
 
     def next_step(self) -> Step | None:
@@ -77,7 +84,7 @@ class Evolution:
         faults: list[FailedTool] = []
         exposed: list[Example] = []
         for number in range(1, self.settings.attempts + 1):
-            attempt, unseen = f"attempt {number}", self.held_out(step.members, exposed)
+            attempt, unseen = f"attempt {number}", self.held_out(step.examples, exposed)
             try:
                 proposal = self.propose(job, attempt, step, unseen, faults)
                 if proposal.potential < self.settings.min_potential:
@@ -106,7 +113,7 @@ class Evolution:
             for cluster in self.big_clusters(loose):
                 ids = [each.id for each in cluster if each.id]
                 if verdicts.is_new_or_doubled(ids):
-                    return Step(members=cluster[:MOST_MEMBERS], cluster=ids)
+                    return Step(members=[*cluster[:MOST_MEMBERS], *self.corrected_like(cluster)], cluster=ids)
             verdicts.mark_done(search, additions)
         return None
 
@@ -116,9 +123,16 @@ class Evolution:
         if verdicts.is_due(search, settings.merge_interval):
             for pair in similar_pairs(self.library.tools.listed(), examples.embed, settings.merge_similarity):
                 if verdicts.is_new_pair(pair) and (members := examples.calling(*pair, runnable=True)):
-                    return Step(members=members, merging=list(pair))
+                    corrected = [each for each in self.corrections.examples() if calls_in(each.program) & set(pair)]
+                    return Step(members=[*members, *corrected[:MOST_SHOWN]], merging=list(pair))
             verdicts.mark_done(search, additions)
         return None
+
+    def corrected_like(self, cluster: list[Example]) -> list[Example]:
+        jobs, programs = {each.job for each in cluster if each.job}, {each.program for each in cluster}
+        return [each for each in self.corrections.examples() if each.job in jobs or each.program in programs][
+            :MOST_SHOWN
+        ]
 
     def big_clusters(self, examples: list[Example]) -> Iterator[list[Example]]:
         """Those that their writers call one job need one member fewer than those that only look alike."""
@@ -140,7 +154,7 @@ class Evolution:
     def propose(self, job: Job, attempt: str, step: Step, unseen: Example | None, faults: list[FailedTool]) -> Proposal:
         """Rate the step and, if it rates well, write its function, in one call."""
         tools, least = self.library.tools, self.settings.min_potential
-        shown = [each for each in step.members if each is not unseen][:MOST_SHOWN]
+        shown = [each for each in step.examples if each is not unseen][:MOST_SHOWN]
         merging = [tools.get(name)["source"] for name in step.merging]
         existing = tools.find(shown[0].job or shown[0].question, min(MOST_LISTED, self.settings.writer_tools))
         prompt = self.prompt(examples=shown, merging=merging, existing=existing, faults=faults, least=least)
@@ -162,11 +176,11 @@ class Evolution:
 
     def publish(self, job: Job, step: Step, tool: Definition, verified: Verified, faults: list[FailedTool]) -> Done:
         """One transaction adds the tool, rewrites its examples and unlists what it replaces."""
-        tools, examples, ids = self.library.tools, self.library.examples, [each.id for each in step.members]
+        tools, examples, ids = self.library.tools, self.library.examples, [each.id for each in step.examples]
         with self.library.transaction():
             names = tools.names()
             needed = {*step.merging, *tool.calls.intersection(names)}
-            if [examples.get(each) for each in ids] != step.members or not needed.issubset(tools.usable()):
+            if [examples.get(each) for each in ids] != step.examples or not needed.issubset(tools.usable()):
                 return Stale()
             is_new = tool.name not in names
             if is_new:

@@ -2,23 +2,28 @@
 
 from contextlib import suppress
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from tvp_engine.learning.replay import Replayer
+from tvp_engine.learning.taping import tape
+from tvp_engine.store.corrections import Corrections
 from tvp_engine.store.jobs import JobRow
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.values.answers import AS_GOOD, Value, same
+from tvp_engine.values.correction import true_figures
 from tvp_engine.values.definition import Rejected, calls_in
 from tvp_engine.values.example import Example
 from tvp_engine.values.results import Done
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.contract.units import UNIT_M, length_in, number_in, unit_of
 
 
 class Given(BaseModel, frozen=True):
     """What a rating needs of an answer's result, which an earlier version may have stored."""
 
     answer: Value | None
+    unit: str | None = None
+    interval: list[float] | None = None
+    intervals: JsonValue = None
     example_id: int | None = None
     recalled_from: int | None = None
 
@@ -26,18 +31,51 @@ class Given(BaseModel, frozen=True):
         return example.id in (self.example_id, self.recalled_from) or same(example.answer, self.answer, AS_GOOD)
 
 
-def rate(library: LibraryStore, replayer: Replayer, job: JobRow, *, correct: bool, correction: str | None) -> Done:
+def rate(
+    library: LibraryStore,
+    replayer: Replayer,
+    corrections: Corrections,
+    job: JobRow,
+    *,
+    correct: bool,
+    correction: str | None,
+) -> Done:
+    """A true figure may come with either verdict, as an answer that was near enough is part of the record too."""
     library.refuse_if_frozen()
     if job.tool != "solve_spatial" or job.status != "done" or not job.pinned.photo:
         raise UserError("bad_input", "That job is not an answered question; give the job_id of solve_spatial's answer.")
-    if correct and correction:
-        raise UserError("bad_input", "A correct answer takes no correction; set correct to false, or leave it out.")
-    digest, question = job.pinned.photo.digest, job.arguments["question"]
+    digest, question, ran = job.pinned.photo.digest, job.arguments["question"], job.pinned.example
+    given = Given.model_validate(job.result)
+    figures = true_figures(correction or "", given.answer, given.unit, given.interval or given.intervals)
+    rated = ran if ran and same(ran.answer, given.answer, AS_GOOD) else None
+    outcome = _judge(library, replayer, given, digest, question, rated, correct=correct, correction=correction)
+
+    said = [outcome.summary]
+    if ran and tape(replayer, library.tools.usable(), ran, figures):
+        said.append("That length now sets this photo's scale for later questions.")
+    elif not correct:
+        replayer.photos.drop_survey(digest)
+    if figures:
+        corrections.add(digest, question, figures, ran)
+        said.append(str(corrections.record()))
+    return outcome.model_copy(update={"summary": " ".join(filter(None, said))})
+
+
+def _judge(
+    library: LibraryStore,
+    replayer: Replayer,
+    given: Given,
+    digest: str,
+    question: str,
+    rated: Example | None,
+    *,
+    correct: bool,
+    correction: str | None,
+) -> Done:
     kept = library.examples.about(digest, question)
-    given, rated = Given.model_validate(job.result), job.pinned.example
     if correct:
         with library.transaction():
-            library.examples.record_rating(digest, question, correct=True, correction=None)
+            library.examples.record_rating(digest, question, correct=True, correction=correction)
             if rated and not (kept and same(kept.answer, rated.answer, AS_GOOD)):
                 library.examples.remove(kept.id if kept else None)
                 library.examples.keep(rated)
@@ -130,11 +168,10 @@ def _truth(example: Example, correction: str | None) -> Value | None:
     """The correction as an answer to the example's question, if it is one."""
     if correction is None:
         return None
-    if unit := unit_of(example.expected.unit):
-        with suppress(ValueError):
-            number, written = length_in(correction)
-            return number * UNIT_M[written] / UNIT_M[unit]
+    if figures := true_figures(correction, example.answer, example.expected.unit, None):
+        if isinstance(example.answer, dict):
+            return example.answer | {str(each.field): each.true for each in figures}
+        return type(example.answer)(figures[0].true)
     with suppress(ValueError):
-        is_number = example.expected.answer_type in ("number", "count")
-        return example.expected.cast(number_in(correction) if is_number else correction)
+        return example.expected.cast(correction)
     return None

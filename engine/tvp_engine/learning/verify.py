@@ -17,6 +17,8 @@ from tvp_engine.values.figures import fields_in, unit_of_field
 from tvp_engine.values.usage import usage_in
 from tvp_gpu_tools.contract.units import UNIT_M
 
+TAPE_ERROR = 0.01
+
 
 @dataclass(frozen=True)
 class Verified:
@@ -36,7 +38,7 @@ def verify(
 ) -> Verified:
     """Raises `Rejected` unless every rewrite runs, and enough are no worse, among them the one held back."""
     members = [each for each in members if not replacing or calls_in(each.program) & replacing]
-    if not members:
+    if all(each.truth for each in members):
         return Verified([], {"ran": 0})
     programs = list({each.program: each for each in members}.values())
     prompt = render("rewrite", (), tool=tool, examples=programs, fault=fault, may_leave=not replacing)
@@ -45,7 +47,11 @@ def verify(
 
     pairs, left = [], []
     for member in members:
-        if (rewritten := by_program[member.program]) is None:
+        rewritten = by_program[member.program]
+        if member.truth:
+            _check_against_truth(replay, member, rewritten)
+            continue
+        if rewritten is None:
             left.append((member, f"it cannot serve `{member.program}`"))
             continue
         try:
@@ -86,6 +92,24 @@ def verify(
     if rewritten_examples:
         _run_usage(replay, tool, min(rewritten_examples, key=lambda each: each.id or 0))
     return Verified(rewritten_examples, record)
+
+
+def _check_against_truth(replay: Callable[[Example], Example], corrected: Example, rewritten: str | None) -> None:
+    """No model is asked here: the person has measured it."""
+    try:
+        before = replay(corrected).answer
+    except Rejected:  # A tool that it calls has been withdrawn.
+        return
+    if rewritten is None:
+        return
+    after = replay(corrected.model_copy(update={"program": rewritten})).answer
+    for figure in corrected.truth:
+        old, new = figure.part_of(before), figure.part_of(after)
+        if old is None or _still_gives(before, after):
+            continue
+        if new is None or abs(new - figure.true) > abs(old - figure.true) + TAPE_ERROR * figure.true:
+            said = f"the rewrite `{rewritten}` is further from what the person measured ({figure.true:g})"
+            raise Rejected(said, corrected.program)
 
 
 def _still_gives(before: object, after: object) -> bool:

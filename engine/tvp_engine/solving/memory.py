@@ -13,7 +13,6 @@ from tvp_engine.store.examples import NEWEST_NAMED
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.reviews import RIGHT_METHOD
 from tvp_engine.store.tools import FITS, MAY_FIT
-from tvp_engine.values.answers import AS_GOOD, same
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.example import Example, PhotoFacts
 from tvp_engine.values.pinned import Pinned, ShownExample
@@ -92,7 +91,7 @@ class Memory:
             recalled_from=attempt.recalled_from,
             job=attempt.job or None,
         )
-        if best.measured and same(result.answer, best.value, AS_GOOD):
+        if best.measured:
             job.pin(Pinned(example=example))
         if result.rating is None or result.rating < job.settings.min_rating:
             return result

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,6 +39,8 @@ def run(settings: Settings, options: Namespace) -> Outcome:
                 return _forget(library, options.photo)
             case "export":
                 return _export(library, Path(options.file).expanduser(), with_photos=options.photos)
+            case "import" if options.file == "starter":
+                return _import(library, _starter(settings, Path(stack.enter_context(TemporaryDirectory()))))
             case _:
                 return _import(library, existing_file(options.file, "an exported library"))
 
@@ -46,6 +49,7 @@ def _list(library: Library, daily_cap: int, *, everything: bool) -> Outcome:
     tools = [tool for tool in library.tools() if everything or tool["status"] == "listed"]
     verdicts = library.verdicts() if everything else []
     examples, used = library.example_count(), library.learning_calls_today()
+    record = library.range_record()
     lines = [
         *(
             f"{each['name']} ({each['status']}, {len(each['examples'])} examples): {each['description']}"
@@ -53,10 +57,11 @@ def _list(library: Library, daily_cap: int, *, everything: bool) -> Outcome:
         ),
         f"{len(tools)} tools and {examples} examples. "
         f"Learning has used {used} of its {daily_cap} provider calls a day.",
+        *([str(record)] if record.figures else []),
         *(f"{each['outcome']}: {each['reason']}" for each in verdicts),
     ]
     calls = {"used": used, "daily_cap": daily_cap}
-    return done(*lines, tools=tools, examples=examples, learning_calls=calls, verdicts=verdicts)
+    return done(*lines, tools=tools, examples=examples, learning_calls=calls, verdicts=verdicts, ranges=asdict(record))
 
 
 def _show(library: Library, name: str) -> Outcome:
@@ -65,7 +70,9 @@ def _show(library: Library, name: str) -> Outcome:
         return done(example["question"], "", example["program"], "", f"Answer: {example['answer']}", example=example)
     tool = library.tool(name)
     facts = [
-        f"{key}: {tool[key]}" for key in ("status", "note", "uses", "examples", "lineage") if tool[key] is not None
+        f"{key}: {tool[key]}"
+        for key in ("usage", "status", "note", "uses", "examples", "lineage")
+        if tool[key] not in (None, "")
     ]
     return done(tool["source"], "", *facts, tool=tool)
 
@@ -82,6 +89,13 @@ def _export(library: Library, path: Path, *, with_photos: bool) -> Outcome:
     bundle = library.export(path, with_photos=with_photos)
     tools, examples, photos = len(bundle.tools), len(bundle.examples), len(bundle.photos)
     return done(f"Wrote {tools} tools, {examples} examples and {photos} photos to {path}.")
+
+
+def _starter(settings: Settings, folder: Path) -> Path:
+    """As an export, so that it gets the checks of any other."""
+    with closing(Engine.open(settings.model_copy(update={"home": folder, "starter": True}))) as engine:
+        engine.library.export(path := folder / "starter.json", with_photos=False)
+    return path
 
 
 def _import(library: Library, path: Path) -> Outcome:

@@ -98,7 +98,7 @@ def parser() -> argparse.ArgumentParser:
     export = command("export", "Write the library to a JSON file.", under=actions)
     export.add_argument("file")
     export.add_argument("--photos", action="store_true", help="include the examples' photos")
-    command("import", "Check and add an exported library.", under=actions).add_argument("file")
+    command("import", "Check and add an exported library, or `starter`.", under=actions).add_argument("file")
     return root
 
 
