@@ -29,19 +29,23 @@ from tvp_engine.settings import Settings
 from tvp_engine.solving import direct_calls
 from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.solve import solve_fast
+from tvp_engine.store.by_words import without_waiting
 from tvp_engine.store.jobs import EVOLVE, JobRow, no_such_job
 from tvp_engine.store.tools import FITS
 from tvp_engine.values.bulk import is_small
 from tvp_engine.values.inputs import PhotoArguments
 from tvp_engine.values.objects import Objects
 from tvp_engine.values.outcome import Result
+from tvp_engine.values.pinned import Pinned
 from tvp_engine.values.prompt import Completion
 from tvp_engine.values.results import Answered, Done
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.declare import Tool, did_you_mean
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.loose_arguments import as_meant
+from tvp_gpu_tools.networks import downloads
 from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.networks.permission import May, NotAtHand, at_most
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 POLL_S = 0.2
@@ -56,6 +60,7 @@ OWNERS_WORK = Done(
 FIRST_REQUEST_S = 2.0
 IDLE_S = 1.0
 AFTER_FAILURE_S = 600.0
+WITHOUT_EMBEDDER_S = 10.0
 log = logging.getLogger(__name__)
 
 
@@ -235,7 +240,7 @@ class Engine:
         found = [
             {"name": tool.name, "signature": tool.header, "description": self.offer(tool.name).description}
             | ({"parameters": dict(tool.meanings)} if tool.meanings else {})
-            for tool in self.services.tools.find(query, MOST_FOUND_TOOLS, FITS)
+            for tool in without_waiting(lambda: self.services.tools.find(query, MOST_FOUND_TOOLS, FITS))
         ]
         said = f"Found {len(found)} learned tools, best first." if found else "No learned tool fits; use solve_spatial."
         return Done(answer=found, summary=said).as_result()
@@ -298,6 +303,11 @@ class Engine:
         job = Job(row, services.settings, services.store, services.provider, asks_for_proof=self._asks_for_proof)
         if row.tool == EVOLVE:
             return services.evolution.evolve(job, Step.model_validate(row.arguments)).as_result()
+        with downloads.noting(lambda model: job.pin(Pinned(downloaded=(*job.pinned.downloaded, model)))):
+            return self._on_photo(job, row).after_downloading(job.pinned.downloaded).as_result()
+
+    def _on_photo(self, job: Job, row: JobRow) -> Done:
+        services = self.services
         # A learned tool may have a parameter of its own that is called `pictures`.
         shared = PhotoArguments.model_fields.keys() - self.declaration(row.tool).parameters.model_fields.keys()
         about_photo = {name: value for name, value in row.arguments.items() if name in shared}
@@ -318,9 +328,7 @@ class Engine:
             raise
         if subject.known.pin:
             self.services.photos.pin(subject.photo.digest, subject.known)
-        return result.model_copy(
-            update={"known": subject.known_in_words, "to_learn": self._to_learn(result)}
-        ).as_result()
+        return result.model_copy(update={"known": subject.known_in_words, "to_learn": self._to_learn(result)})
 
     def _to_learn(self, result: Done) -> str | None:
         settings = self.settings
@@ -328,7 +336,7 @@ class Engine:
             return None
         if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s):
             return TO_LEARN
-        with suppress(UserError):  # The answer stands even if the embedder cannot be had.
+        with suppress(UserError, NotAtHand), at_most(May.RUN):  # The answer does not wait for the embedder.
             if isinstance(result, Answered) and result.example_id and self.services.evolution.next_step():
                 return TO_LEARN
         return None
@@ -342,9 +350,12 @@ def learn_in_background(engine: Engine, stop: threading.Event) -> None:
         if engine.is_busy:
             continue
         try:
-            job_id = engine.services.learning_job()
+            with at_most(engine.services.learning_may()):
+                job_id = engine.services.learning_job()
             if job_id and (result := engine.finish(job_id, give_up=stop.is_set))["status"] == "error":
                 raise UserError(result["code"], result["summary"])
+        except NotAtHand:
+            pause = WITHOUT_EMBEDDER_S
         except Exception as error:
             if not stop.is_set():
                 log.warning("Learning is paused for %.0f minutes: %s", AFTER_FAILURE_S / 60, error)

@@ -78,7 +78,7 @@ class Services:
         return step_job(self.evolution, self.jobs, self.calls)
 
     def learning_may(self) -> May:
-        """Unasked, learning neither starts the worker nor downloads the embedder until there is enough to learn from."""
+        """Unasked, learning neither starts the worker nor downloads the embedder until it has examples to work on."""
         own = self.examples.count() - (self._starter_examples if self.settings.starter else 0)
         return May.DOWNLOAD if own >= self.settings.min_cluster - 1 else May.RUN
 

@@ -93,8 +93,10 @@ def _fill(engine: Engine, file: BatchFile, photos: dict[str, Version], call: Bat
             tell_once(state["progress"])
         return bool(state["status"] != "running")
 
-    worker = engine.services.perception.worker
-    at_once = max(AT_ONCE, 2 * worker.start()) if left and isinstance(worker, Cluster) else AT_ONCE
+    def at_once() -> int:
+        worker = engine.services.perception.worker
+        return max(AT_ONCE, 2 * worker.start()) if isinstance(worker, Cluster) else AT_ONCE
+
     with closing(Runner(engine, at_once, is_over)) as runner:
         for number, finished in enumerate(runner.results(map(call_on, left)), kept + 1):
             name, result = finished.name, finished.result

@@ -21,13 +21,15 @@ OUTAGE = 3
 class QuestionBatch:
     def __init__(self, engine: Engine, concurrency: int, tell: Listener) -> None:
         self._engine, self._tell = engine, tell
-        self._runner = Runner(engine, concurrency, self._is_over)
+        self._runner = Runner(engine, lambda: concurrency, self._is_over)
         self._told: set[str] = set()
         self.checksum = cache(engine.services.sources.photo_checksum)
 
     def answer(self, questions: Sequence[Asked], number: int, **options: str) -> Iterator[tuple[Asked, Finished]]:
         """Pass `number`'s results as they finish, with one step of learning at a time among them."""
         by_id, failures = {each.id: each for each in questions}, 0
+        if self._engine.services.arm.uses_examples:  # So that the first questions are searched as the rest are.
+            self._engine.services.perception.embed("how tall is X")
         is_learning = self._begin_step()
         for finished in self._runner.results(self._call(each, number, options) for each in questions):
             result = finished.result

@@ -30,10 +30,10 @@ class Finished:
 
 
 class Runner:
-    def __init__(self, engine: Engine, at_once: int, is_over: Callable[[Result], bool]) -> None:
+    def __init__(self, engine: Engine, at_once: Callable[[], int], is_over: Callable[[Result], bool]) -> None:
         """`is_over` is shown each job's state at each look, and says whether to stop waiting for it."""
         self._engine, self._is_over = engine, is_over
-        self._at_once = min(at_once, engine.settings.max_jobs)
+        self._at_once = at_once
         self._under_way: dict[str, tuple[str, float]] = {}
 
     def join(self, job_id: str) -> None:
@@ -44,7 +44,7 @@ class Runner:
         """As they finish. The same job twice waits its turn, and then finds the first one's result."""
         call, under_way = next(calls, None), self._under_way
         while call or under_way:
-            while call and len(under_way) < self._at_once and call.job_id not in under_way:
+            while call and len(under_way) < self._room() and call.job_id not in under_way:
                 self._engine.ensure(call.job_id, call.tool, call.arguments)
                 under_way[call.job_id] = call.name, time.monotonic()
                 call = next(calls, None)
@@ -55,6 +55,10 @@ class Runner:
                 yield Finished(name, states[job_id], time.monotonic() - started)
             if not over:
                 time.sleep(RELAY_POLL_S if any(each["status"] == "needs_reply" for each in states.values()) else POLL_S)
+
+    def _room(self) -> int:
+        """Asked each time, as a cluster grows and shrinks."""
+        return min(self._at_once(), self._engine.settings.max_jobs)
 
     def close(self) -> None:
         """Cancel what is under way. A job that outlived the database would end in a traceback."""

@@ -3,11 +3,12 @@
 from tvp_engine.settings import Settings
 from tvp_engine.values.prompt import Completion, Prompt
 from tvp_gpu_tools.networks.perception import Worker
+from tvp_gpu_tools.networks.settings import whole_path
 
 
 class Local:
     def __init__(self, model: str, settings: Settings, worker: Worker) -> None:
-        self._model = model
+        self._model = whole_path(model)
         self._settings = settings
         self._worker = worker
 

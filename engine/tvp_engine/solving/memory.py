@@ -9,6 +9,7 @@ from tvp_engine.programs.runner import Runner
 from tvp_engine.prompts.replies import Review
 from tvp_engine.solving.attempt import Attempt
 from tvp_engine.solving.recall import recalled
+from tvp_engine.store.by_words import without_waiting
 from tvp_engine.store.examples import NEWEST_NAMED
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.reviews import RIGHT_METHOD
@@ -39,7 +40,7 @@ class Memory:
     def examples(self, job: Job, question: str) -> list[ShownExample]:
         progress.report("Looking for similar questions")
         if (shown := job.pinned.examples) is None:
-            found = self.similar(question, job.settings.examples, job.settings.min_similarity)
+            found = without_waiting(lambda: self.similar(question, job.settings.examples, job.settings.min_similarity))
             shown = [
                 ShownExample(question=each.question, program=each.program, objects=list(each.objects)) for each in found
             ]
@@ -58,12 +59,14 @@ class Memory:
 
     def fitting(self, question: str) -> list[Definition]:
         """The tools that may answer the question alone."""
-        return self.library.tools.find(question, MOST_TO_MARK, MAY_FIT)
+        return without_waiting(lambda: self.library.tools.find(question, MOST_TO_MARK, MAY_FIT))
 
     def tools(self, question: str, count: int) -> list[Definition]:
         """The nearest few whatever their likeness, as a program may use one for a single step."""
         find = self.library.tools.find
-        return max(find(question, min(count, MOST_TO_MARK)), find(question, count, MAY_FIT), key=len)
+        return without_waiting(
+            lambda: max(find(question, min(count, MOST_TO_MARK)), find(question, count, MAY_FIT), key=len)
+        )
 
     def hear_review(self, attempt: Attempt, verdict: Review) -> None:
         """A corrected box is the detector's fault, and is not held against the program."""

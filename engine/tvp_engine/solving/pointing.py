@@ -8,7 +8,6 @@ from tvp_engine.jobs.subject import Subject
 from tvp_engine.prompts.mark import ASK_FOR_MARK, GRID, Scale, places_in, with_mark
 from tvp_engine.prompts.replies import Draft, Marking, Repair, Review
 from tvp_engine.settings import Role
-from tvp_engine.solving.prefetch import catch_up
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.prompt import Prompt
 from tvp_gpu_tools.contract.survey import Survey
@@ -55,7 +54,6 @@ def _may_be_on_the_grid(subject: Subject, role: Role, reply: Pointing, quoted: l
         (thing.label, thing.bbox) for thing in things_in(reply.objects, None) if thing.bbox and thing.bbox in places
     ]
     for label, box in boxes[:MOST_CHECKED]:
-        catch_up(subject)
         for found in scene.find(label):
             as_pixels = max(as_pixels, overlap(box, found.box_xyxy)[0])
             as_grid = max(as_grid, overlap(grid.in_pixels(box), found.box_xyxy)[0])

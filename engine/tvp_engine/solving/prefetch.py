@@ -40,7 +40,3 @@ def prefetch(subject: Subject) -> None:
 def needs_no_network(known: Known) -> bool:
     """Whether what the caller gave places points by itself."""
     return bool(known.survey and known.survey.stands_alone)
-
-
-def catch_up(subject: Subject) -> None:
-    pass

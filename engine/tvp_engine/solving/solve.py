@@ -10,7 +10,7 @@ from tvp_engine.questions.declined import Declined
 from tvp_engine.solving.attempt import Attempt, agreed, answer, by_eye, shown, unanswerable
 from tvp_engine.solving.memory import Memory
 from tvp_engine.solving.pointing import ask_for_places
-from tvp_engine.solving.prefetch import catch_up, prefetch
+from tvp_engine.solving.prefetch import prefetch
 from tvp_engine.solving.recall.recalled import needs_model
 from tvp_engine.solving.settling import disagrees
 from tvp_engine.store.reviews import RIGHT_METHOD
@@ -100,10 +100,7 @@ def write(subject: Subject, memory: Memory, question: str) -> Draft:
 
 
 def first_run(attempt: Attempt, survey: Survey | None, programs: list[str]) -> Attempt:
-    subject = attempt.subject
-    subject.resurvey(survey)
-    if things_in(attempt.objects, None) or not (subject.known.survey and subject.known.survey.stands_alone):
-        catch_up(subject)
+    attempt.subject.resurvey(survey)
     return attempt.run(programs)
 
 

@@ -33,6 +33,8 @@ class Pinned(BaseModel, frozen=True):
     recalled: Recalled | None = None
     """None is pinned too, once no program has been found."""
     examples: list[ShownExample] | None = None
+    downloaded: tuple[str, ...] = ()
+    """The models whose weights this job had to wait for."""
     example: Example | None = None
     """What the answer becomes if the person calls it right."""
     strokes: list[Stroke] | None = None

@@ -24,6 +24,13 @@ class Done(BaseModel, frozen=True):
     summary: str
     known: Optional[str] = None
     to_learn: Optional[str] = None
+    downloaded: Optional[tuple[str, ...]] = None
+
+    def after_downloading(self, models: tuple[str, ...]) -> Self:
+        if not models:
+            return self
+        said = f"This took longer because it downloaded the weights of {', '.join(models)}, which is done only once."
+        return self.model_copy(update={"downloaded": models, "summary": f"{self.summary} {said}"})
 
     def as_result(self) -> Result:
         return self.model_dump(mode="json")

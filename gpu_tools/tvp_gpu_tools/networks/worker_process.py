@@ -19,7 +19,7 @@ from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks import channel
 from tvp_gpu_tools.networks.channel import Door, Request, Working
 from tvp_gpu_tools.networks.downloads import download
-from tvp_gpu_tools.networks.permission import May, NotAtHand, allowed, at_most, refuse_if_cached_only
+from tvp_gpu_tools.networks.permission import May, NotAtHand, allowed, refuse_if_cached_only
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.once import once
 
@@ -27,10 +27,6 @@ ATTEMPTS = 3
 POLL_S = 0.1
 SILENT_POLLS = 1200
 """After which a worker is taken to be stuck. They are counted, because a clock would run on while a laptop sleeps."""
-
-
-def cached_only() -> Any:
-    return at_most(May.READ_THE_CACHE)
 
 
 class WorkerProcess:

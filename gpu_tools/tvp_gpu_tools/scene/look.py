@@ -20,7 +20,7 @@ from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.doubt import noise
 from tvp_gpu_tools.geometry.fit import Fit
-from tvp_gpu_tools.networks.worker_process import cached_only
+from tvp_gpu_tools.networks.permission import May, at_most
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.scene import hints, objections
 from tvp_gpu_tools.scene.cast import Cast
@@ -239,7 +239,7 @@ class Look:
         """For re-runs on draws, which run no network and leave no marks."""
         sketch, self.sketch = self.sketch, Sketch()
         try:
-            with cached_only():
+            with at_most(May.READ_THE_CACHE):
                 yield
         finally:
             self.sketch = sketch

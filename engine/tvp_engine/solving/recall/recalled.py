@@ -8,6 +8,7 @@ from tvp_engine.programs.runner import Runner
 from tvp_engine.questions.declined import Declined
 from tvp_engine.questions.form import Question, understand
 from tvp_engine.solving.attempt import Attempt
+from tvp_engine.solving.prefetch import needs_no_network
 from tvp_engine.solving.recall.confirmation import program_for
 from tvp_engine.solving.recall.picking import pick
 from tvp_engine.store.library import LibraryStore
@@ -15,6 +16,7 @@ from tvp_engine.values.outcome import Result
 from tvp_engine.values.pinned import Pinned, Recalled
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.permission import May, NotAtHand, at_most
 
 SURE_PROBABILITY = 0.95
 WIDEST_RANGE = 1.0
@@ -25,9 +27,11 @@ def for_review(subject: Subject, library: LibraryStore, runner: Runner, question
     """The program need not be confirmed, as this is how it comes to be."""
     job, found = subject.job, None
     if "recalled" not in job.pinned.model_fields_set:
-        with suppress(Declined):
+        # The model may answer with no network, so finding the objects for a stored program is worth no download.
+        with suppress(Declined, NotAtHand), at_most(May.LOAD):
             found = _own_example(subject, library, question, unreviewed=False)
-            found = found or _by_form(subject, library, runner, understand(question), unreviewed=False)
+            if not (found or needs_no_network(subject.known)):
+                found = _by_form(subject, library, runner, understand(question), unreviewed=False)
         job.pin(Pinned(recalled=found))
     try:
         return _attempt(subject, runner, question, job.pinned.recalled) if job.pinned.recalled else None
