@@ -23,7 +23,7 @@ def whole(call):
     return tokens_in(request.as_result(call["prompt"])["prompt"]) + request.picture_tokens + call["replied_tokens"]
 
 
-def main(folder):
+def by_part(folder, parts=3):
     activity, library = (sqlite3.connect(Path(folder, name)) for name in ("activity.db", "library.db"))
     activity.row_factory = sqlite3.Row
     learned = {name for (name,) in library.execute("SELECT name FROM tools")}
@@ -34,9 +34,8 @@ def main(folder):
     for call in calls:
         firsts.setdefault(call["job_id"], call)
     questions = [call for call in firsts.values() if call["tool"] == "solve_spatial"]
-    starts = [questions[len(questions) * part // 3]["created"] for part in (1, 2)]
-    thirds = []
-    for part in range(3):
+    starts = [questions[len(questions) * part // parts]["created"] for part in range(1, parts)]
+    for part in range(parts):
         own = [call for call in calls if bisect(starts, firsts[call["job_id"]]["created"]) == part]
         results = [json.loads(each["result"] or "{}") for each in questions if bisect(starts, each["created"]) == part]
         programs = [calls_in(each["program"]) for each in results if each.get("program")]
@@ -47,12 +46,16 @@ def main(folder):
             "unshortened": sum(map(whole, own)),
             "model_calls": len(own),
         }
-        third = {"questions": len(results)} | {name: round(each / len(results), 1) for name, each in sums.items()}
-        third["programs"] = len(programs)
-        third["only_learned"] = sum(bool(each & learned) and not each & BASE_TOOLS.keys() for each in programs)
-        third["unreviewed"] = sum(each.get("reviewed") is False for each in results)
-        thirds.append(third)
-        print(json.dumps(third))
+        figures = {"questions": len(results)} | {name: round(each / len(results), 1) for name, each in sums.items()}
+        figures["programs"] = len(programs)
+        figures["only_learned"] = sum(bool(each & learned) and not each & BASE_TOOLS.keys() for each in programs)
+        figures["unreviewed"] = sum(each.get("reviewed") is False for each in results)
+        yield figures
+
+
+def main(folder):
+    thirds = list(by_part(folder))
+    print(*map(json.dumps, thirds), sep="\n")
     print({name: round(thirds[2][name] / thirds[0][name], 2) for name in ("tokens", "unshortened")})
 
 
