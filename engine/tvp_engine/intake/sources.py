@@ -9,6 +9,8 @@ from urllib.parse import unquote_to_bytes
 
 from tvp_engine.intake.folders import Folders
 from tvp_engine.settings import Settings
+from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.files import checksum
 from tvp_gpu_tools.ledger import Ledger
@@ -33,7 +35,10 @@ class Sources:
             arguments["image"] = str(self.photo_file(image))
         known = arguments.get("known")
         if isinstance(known, dict) and isinstance(depth := known.get("depth_file"), str) and depth:
-            arguments["known"] = known | {"depth_file": str(self._file(depth, "a depth map"))}
+            arguments["known"] = known = known | {"depth_file": str(self._file(depth, "a depth map"))}
+        if isinstance(known, dict) and isinstance(others := known.get("other_photos"), list):
+            validate(Known, {"other_photos": others}, "known")  # Too many are refused before any is fetched.
+            arguments["known"] = known | {"other_photos": [str(self.photo_file(each)) for each in others]}
         return arguments
 
     def photo_file(self, source: str) -> Path:

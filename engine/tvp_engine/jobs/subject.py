@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from itertools import zip_longest
 from typing import Any
 
 from tvp_engine.intake.folders import Folders
@@ -25,6 +26,7 @@ from tvp_gpu_tools.photos.photo import Photo, jpeg
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.objections import Claim, Contradicted
 from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
+from tvp_gpu_tools.tools.other_views import as_found
 from tvp_gpu_tools.tools.views import annotated
 
 MOST_KEPT_POINTS = 60
@@ -39,25 +41,43 @@ class Subject:
         self.job, self.perception = job, perception
         self._photos, self._scenes, self._folders = photos, scenes, Folders(job.settings)
         given = validate(PhotoArguments, arguments | {"known": None}, "the arguments")
-        self.photo = self._open(given.image)
         self.wants_pictures = given.pictures
-        self.frame = frame_for(self.photo, given.image_size)
+        stated = arguments.get("known") or {}
+        self.photo = self._open(given.image, job.pinned.photo)
+        if job.pinned.photo is None:
+            job.pin(Pinned(photo=PhotoFacts.of(self.photo)))
+        self.other_photos = self._open_others(validate(Known, stated, "known"))
+        self.frame = frame_for(self.photo, given.image_size, self.other_photos)
         if job.pinned.known is None:
-            self._settle_known(validate(Known, arguments.get("known") or {}, "known", self.frame))
+            self._settle_known(validate(Known, stated, "known", self.frame))
         self.known = Known.model_validate(job.pinned.known)
 
-    def _open(self, image: str) -> Photo:
-        earlier = self.job.pinned.photo
+    @property
+    def other_facts(self) -> list[PhotoFacts]:
+        return [PhotoFacts.of(photo) for photo in self.other_photos]
+
+    def _open(self, image: str, earlier: PhotoFacts | None) -> Photo:
         stored = self._photos.load(earlier) if earlier else None
         photo = stored or self._scenes.photo(str(self._folders.file(image, "a photo")))
-        if not earlier:
-            self.job.pin(Pinned(photo=PhotoFacts.of(photo)))
-        elif earlier.digest != photo.digest:
+        if earlier and earlier.digest != photo.digest:
             raise UserError("bad_image", "The photo changed while this was being worked on; ask again.")
         return photo
 
+    def _open_others(self, stated: Known) -> list[Photo]:
+        earlier = self.job.pinned.other_photos
+        if stated.other_photos:
+            photos = [self._open(*each) for each in zip_longest(stated.other_photos, earlier or ())]
+        else:
+            pinned = [] if stated.clears_pins else self._photos.pinned_others(self.photo.digest)
+            if (kept := self._photos.load_all(pinned if earlier is None else earlier)) is None:
+                raise UserError("not_found", "A pinned other photo is no longer stored; give known.other_photos again.")
+            photos = kept
+        if earlier is None:
+            self.job.pin(Pinned(other_photos=[PhotoFacts.of(photo) for photo in photos]))
+        return photos
+
     def _settle_known(self, stated: Known) -> None:
-        known = self._photos.with_pinned(self.photo.digest, stated)
+        known = self._photos.with_pinned(self.photo.digest, stated, self.other_facts)
         if known.depth_file:
             known = known.model_copy(update={"depth_file": str(self._folders.file(known.depth_file, "a depth map"))})
         known = self._scenes.traced(self.photo, known, self.frame)
@@ -98,7 +118,7 @@ class Subject:
         return f"Used the {' and the '.join(given)}{pinned}." if given else ""
 
     def look(self, frame: Frame | None = None) -> Look:
-        return self._scenes.look(self.photo, self.known, frame or self.frame, self._vqa)
+        return self._scenes.look(self.photo, self.known, frame or self.frame, self._vqa, self.other_photos)
 
     def resurvey(self, more: Survey | None, removed: Collection[str] = ()) -> None:
         """For the rest of this job."""
@@ -110,12 +130,16 @@ class Subject:
     def keep_survey(self) -> None:
         """One that has grown long is dropped, as every later prompt would hold it."""
         if (survey := self.known.survey) and len(survey.points) <= MOST_KEPT_POINTS:
-            self._photos.keep_survey(self.photo.digest, survey.without(set()))
+            self._photos.keep_survey(self.photo.digest, survey.without(set()), self.other_facts)
         else:
             self._photos.drop_survey(self.photo.digest)
 
     def keep_photo(self) -> None:
-        self._photos.keep(self.photo)
+        for photo in (self.photo, *self.other_photos):
+            self._photos.keep(photo)
+
+    def pin(self) -> None:
+        self._photos.pin(self.photo.digest, self.known, self.other_photos)
 
     def save_pictures(self, look: Look) -> list[str]:
         self.job.pin(Pinned(strokes=strokes(look)))
@@ -128,5 +152,5 @@ class Subject:
 
 def pictures(look: Look) -> tuple[bytes, ...]:
     """The views that were asked for, or else the photo with what was measured."""
-    drawn = look.pictures or ([annotated(look)] if look.sketch else [])
+    drawn = look.pictures or ([annotated(look), *as_found(look)] if look.sketch else [])
     return tuple(jpeg(picture) for picture in drawn[:MOST_PICTURES])

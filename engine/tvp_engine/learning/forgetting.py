@@ -37,7 +37,12 @@ def forget(
     # No row says which photo an embedded question was about once its job is gone, and any can be made again.
     embeddings.keep_only(library.examples.texts_apart_from(digest))
     library.verdicts.forget_reasons([job.id for job in jobs], digest)
-    _remove_copies(activity, folders, library.depth_files(activity.photos), digest, jobs)
+    companions = _companions(library, activity, digest, jobs)
+    _remove_copies(activity, folders, library.depth_files(activity.photos), digest, jobs, companions)
+    for other in companions:
+        activity.jobs.remove_pictures(other)
+        activity.photos.remove_copy(other)
+        clear_caches(other)
     for job in jobs:
         activity.jobs.remove(job.id)
     activity.jobs.remove_pictures(digest)
@@ -62,8 +67,27 @@ def _stop(jobs: Jobs, digest: str) -> None:
                 raise UserError("limit", "The photo is still being worked on; try again in a minute.") from None
 
 
+def _companions(library: LibraryStore, activity: ActivityStore, digest: str, jobs: list[JobRow]) -> set[str]:
+    """The other photos that came with this one, and that nothing else rests on."""
+    examples, pins = library.examples.of_photo(digest), activity.photos.pinned_beside()
+    found = {other for photo, other in pins if photo == digest}
+    found |= {each.digest for example in examples for each in example.other_photos}
+    found |= {each.digest for job in jobs for each in job.pinned.other_photos or ()}
+    return {
+        other
+        for other in found - {other for photo, other in pins if photo != digest} - {digest}
+        if all(each in examples for each in library.examples.of_photo(other))
+        and {job.id for job in activity.jobs.about(other)} <= {job.id for job in jobs}
+    }
+
+
 def _remove_copies(
-    activity: ActivityStore, folders: Folders, in_use: list[tuple[str, Path]], digest: str, jobs: list[JobRow]
+    activity: ActivityStore,
+    folders: Folders,
+    in_use: list[tuple[str, Path]],
+    digest: str,
+    jobs: list[JobRow],
+    companions: set[str],
 ) -> None:
     """Files that were uploaded, came as URLs or were unpacked from a data set. The user's own are not touched."""
     ledger = activity.ledger
@@ -73,17 +97,17 @@ def _remove_copies(
         ledger.remove(folders.received / name)
     unpacked = [path for path in ledger.files(activity.home / "photos") if not path.suffix]
     for path in (*ledger.files(folders.inbox), *ledger.files(folders.received), *unpacked):
-        if _shows(path, digest):
+        if _digest_of(path) in {digest, *companions}:
             ledger.remove(path)
 
 
 def copies_left(inbox: Path, digest: str) -> list[Path]:
     """Those that the user saved in the inbox, and so has to remove."""
-    return [path for path in sorted(inbox.glob("*")) if _shows(path, digest)]
+    return [path for path in sorted(inbox.glob("*")) if _digest_of(path) == digest]
 
 
-def _shows(path: Path, digest: str) -> bool:
+def _digest_of(path: Path) -> str | None:
     try:
-        return open_photo(path).digest == digest
+        return open_photo(path).digest
     except UserError:
-        return False
+        return None

@@ -25,6 +25,7 @@ from tvp_engine.values.inputs import LONGEST_PROGRAM, LONGEST_QUESTION
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.survey import MOST_OTHER_PHOTOS
 from tvp_gpu_tools.files import write_whole
 from tvp_gpu_tools.photos.photo import WORKING_SIDE_PX, Photo
 
@@ -51,7 +52,7 @@ class ImportReport(TypedDict):
 def export(library: LibraryStore, stored_photos: Photos, path: Path, *, with_photos: bool) -> Bundle:
     rows = [library.tools.get(name) for name in library.tools.names()]
     examples = [_portable(each) for each in library.examples.runnable()]
-    photos = filter(None, (stored_photos.load(each.photo) for each in examples if with_photos))
+    photos = filter(None, map(stored_photos.load, _photos_of(examples) if with_photos else ()))
     bundle = Bundle(
         format=1,
         tools=[
@@ -102,7 +103,7 @@ def import_(library: LibraryStore, replayer: Replayer, path: Path) -> ImportRepo
         tools[name] = tool
         added.append((tool, shared.listed, len(evidence)))
     sound = list(filter(None, (_replayed(replayer.runner, each, tools) for each in examples)))
-    for facts in {each.photo.digest: each.photo for each in sound}.values():
+    for facts in _photos_of(sound):
         _keep_photo(replayer.photos, facts, bundle.photos.get(facts.digest))
 
     names = [tool.name for tool, _, _ in added]
@@ -121,9 +122,13 @@ def import_(library: LibraryStore, replayer: Replayer, path: Path) -> ImportRepo
     return ImportReport(tools=names, examples=kept, refused=refused)
 
 
+def _photos_of(examples: list[Example]) -> list[PhotoFacts]:
+    return [*{facts.digest: facts for each in examples for facts in (each.photo, *each.other_photos)}.values()]
+
+
 def _is_within_limits(example: Example) -> bool:
     is_short = len(example.question) <= LONGEST_QUESTION and len(example.program) <= LONGEST_PROGRAM
-    return is_short and 1 <= example.rating <= 10
+    return is_short and len(example.other_photos) <= MOST_OTHER_PHOTOS and 1 <= example.rating <= 10
 
 
 def _defined(source: str) -> Definition:
@@ -145,9 +150,9 @@ def _declared(bundle: Bundle) -> dict[str, Definition]:
 
 
 def _portable(example: Example) -> Example:
-    """Without the path of a depth file, which belongs to one computer."""
+    """Without the paths of files, which belong to one computer."""
     return example.model_copy(
-        update={"known": {k: v for k, v in example.known.items() if k not in ("depth_file", "pin")}}
+        update={"known": {k: v for k, v in example.known.items() if k not in ("depth_file", "other_photos", "pin")}}
     )
 
 

@@ -1,8 +1,11 @@
 """Working copies of the photos behind examples and waiting jobs, and what users have pinned to photos."""
 
 import io
+import json
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -37,25 +40,45 @@ class Photos:
         except (FileNotFoundError, UnidentifiedImageError):  # A power cut can leave an empty file.
             return None
 
-    def with_pinned(self, digest: str, known: Known) -> Known:
-        """What this call knows, over the survey that a model made, over what was pinned."""
-        given = {name: value for name, value in known if value}
-        if given == {"pin": True}:
+    def load_all(self, facts: Sequence[PhotoFacts]) -> list[Photo] | None:
+        photos = [photo for each in facts if (photo := self.load(each))]
+        return photos if len(photos) == len(facts) else None
+
+    def with_pinned(self, digest: str, known: Known, others: Sequence[PhotoFacts] | None = None) -> Known:
+        """What this call knows, over the survey that a model made, over what was pinned.
+
+        A stored survey's pixels in other photos hold only if this call's `others` are those same photos.
+        """
+        if known.clears_pins:
             return known
+        given = {name: value for name, value in known if value}
         if known.focal_px:
             given.setdefault("intrinsics", None)
         if known.depth_file:
             given.setdefault("depth_unit_m", None)
-        row = self._store.row("SELECT known FROM pins WHERE photo = ?", digest)
-        pinned = Known.model_validate_json(row["known"]) if row else Known()
-        row = self._store.row("SELECT survey FROM surveys WHERE photo = ?", digest)
-        kept = Survey.model_validate_json(row["survey"]) if row else None
-        if surveys := [each for each in (pinned.survey, kept, known.survey) if each]:
+        fields, pinned_others = self._stored("pins", "known", digest)
+        pinned, wanted = Known.model_validate(fields), _digests(pinned_others if others is None else others)
+        if pinned_others:
+            given.setdefault("other_photos", [str(self._path(each.digest)) for each in pinned_others])
+        fields, kept_others = self._stored("surveys", "survey", digest)
+        stored = [(pinned.survey, pinned_others), (Survey.model_validate(fields), kept_others)]
+        surveys = [each if _digests(its) == wanted else each.in_one_photo() for each, its in stored if each]
+        if surveys := [*surveys, *filter(None, [known.survey])]:
             given["survey"] = reduce(Survey.followed_by, surveys)
         return pinned.model_copy(update=given)
 
-    def keep_survey(self, digest: str, survey: Survey) -> None:
-        self._store.change("INSERT OR REPLACE INTO surveys VALUES (?, ?)", digest, survey.model_dump_json())
+    def pinned_others(self, digest: str) -> list[PhotoFacts]:
+        return self._stored("pins", "known", digest)[1]
+
+    def pinned_beside(self) -> list[tuple[str, str]]:
+        """The digests of each photo and of an other photo that is pinned to it."""
+        rows = self._store.rows(
+            "SELECT photo, json_extract(value, '$.digest') AS other FROM pins, json_each(known, '$.other_photos')"
+        )
+        return [(row["photo"], row["other"]) for row in rows]
+
+    def keep_survey(self, digest: str, survey: Survey, others: Sequence[PhotoFacts] = ()) -> None:
+        self._write("surveys", digest, survey.model_dump(mode="json"), others)
 
     def drop_survey(self, digest: str) -> None:
         self._store.change("DELETE FROM surveys WHERE photo = ?", digest)
@@ -65,15 +88,42 @@ class Photos:
         rows = self._store.rows("SELECT photo, json_extract(known, '$.depth_file') AS file FROM pins")
         return {row["photo"]: Path(row["file"]) for row in rows if row["file"]}
 
-    def pin(self, digest: str, known: Known) -> None:
-        stored = known.model_dump_json(exclude={"pin"}, exclude_unset=True)
-        self._store.change("INSERT OR REPLACE INTO pins VALUES (?, ?)", digest, stored)
+    def pin(self, digest: str, known: Known, others: Sequence[Photo] = ()) -> None:
+        """The other photos are copied, so the pin outlasts their files."""
+        for photo in others:
+            self.keep(photo)
+        fields = known.model_dump(mode="json", exclude={"pin", "other_photos"}, exclude_unset=True)
+        self._write("pins", digest, fields, [PhotoFacts.of(photo) for photo in others])
         self.drop_survey(digest)  # It is among what has just been pinned, or cleared.
 
     def forget(self, digest: str) -> None:
+        """A photo that it was pinned to keeps the rest of its pin."""
         self._store.change("DELETE FROM pins WHERE photo = ?", digest)
-        self.drop_survey(digest)
+        for first in {photo for photo, other in self.pinned_beside() if other == digest}:
+            fields, others = self._stored("pins", "known", first)
+            if fields.get("survey"):
+                fields["survey"] = Survey.model_validate(fields["survey"]).in_one_photo().as_json()
+            self._write("pins", first, fields, [each for each in others if each.digest != digest])
+        self._store.change("DELETE FROM surveys WHERE photo = ?1 OR instr(survey, ?1)", digest)
+        self.remove_copy(digest)
+
+    def remove_copy(self, digest: str) -> None:
         self._store.ledger.remove(self._path(digest))
+
+    def _stored(self, table: str, column: str, digest: str) -> tuple[dict[str, Any], list[PhotoFacts]]:
+        """A pin's or a survey's fields, and the other photos that it goes with."""
+        row = self._store.row(f"SELECT {column} FROM {table} WHERE photo = ?", digest)
+        fields = json.loads(row[column]) if row else {}
+        return fields, [PhotoFacts(**each) for each in fields.pop("other_photos", ())]
+
+    def _write(self, table: str, digest: str, fields: dict[str, Any], others: Sequence[PhotoFacts]) -> None:
+        if others:
+            fields = fields | {"other_photos": [each.model_dump() for each in others]}
+        self._store.change(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", digest, json.dumps(fields))
 
     def _path(self, digest: str) -> Path:
         return self._store.home / "photos" / f"{digest}.png"
+
+
+def _digests(photos: Sequence[PhotoFacts]) -> list[str]:
+    return [each.digest for each in photos]

@@ -29,6 +29,7 @@ class Recalled(BaseModel, frozen=True):
 
 class Pinned(BaseModel, frozen=True):
     photo: PhotoFacts | None = None
+    other_photos: list[PhotoFacts] | None = None
     known: dict[str, Any] | None = None
     recalled: Recalled | None = None
     """None is pinned too, once no program has been found."""

@@ -20,7 +20,7 @@ from tvp_gpu_tools.contract.fields import (
     inward,
 )
 from tvp_gpu_tools.contract.gauges import Gauge, disc, gauge_named, is_coin, rectangle
-from tvp_gpu_tools.contract.survey import Survey
+from tvp_gpu_tools.contract.survey import MOST_OTHER_PHOTOS, Survey
 
 
 class Sides(Strict):
@@ -207,6 +207,9 @@ def _intrinsics(values: list[float], info: ValidationInfo) -> list[float]:
 class Known(Strict):
     reference: Reference | None = Field(None, description="One real length in the photo; sets its scale.")
     survey: Survey | None = Field(None, description="Named points and their ties. solve_spatial makes and keeps one.")
+    other_photos: list[Annotated[str, Field(min_length=1)]] = Field(
+        [], max_length=MOST_OTHER_PHOTOS, description="Paths or URLs of more photos of the scene, each a step aside."
+    )
     focal_px: Annotated[float, AfterValidator(_focal)] | None = None
     intrinsics: Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_intrinsics)] | None = Field(
         None, description="[fx, fy, cx, cy]"
@@ -217,3 +220,7 @@ class Known(Strict):
     )
     confirmed: bool = Field(False, description="Only after a refusal: the person says that it is right as given.")
     pin: bool = Field(False, description="Keep these for later calls on this photo. Alone, clears them.")
+
+    @property
+    def clears_pins(self) -> bool:
+        return [name for name, value in self if value] == ["pin"]

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo
 
-from tvp_gpu_tools.contract.fields import Length, Name, Pixel, Positive, Strict
+from tvp_gpu_tools.contract.fields import Frame, Length, Name, Pixel, Positive, Strict
 
 MOST_POINTS = 200
 MOST_TIES = 100
+MOST_OTHER_PHOTOS = 4
 
 Pair = Annotated[list[Name], Field(min_length=2, max_length=2)]
 
@@ -21,9 +22,20 @@ Rough = Annotated[About, BeforeValidator(lambda given: given if isinstance(given
 """A length in metres, with its standard deviation if that is given."""
 
 
+def _in_other_photos(pixels: list[list[float] | None], info: ValidationInfo) -> list[list[float] | None]:
+    if not isinstance(frame := info.context, Frame) or frame.others is None:
+        return pixels
+    if len(pixels) > len(frame.others):
+        raise ValueError(f"give one [x, y] or null for each of known.other_photos, which has {len(frame.others)}")
+    return [pixel and other.inward(pixel) for pixel, other in zip(pixels, frame.others, strict=False)]
+
+
 class Point(Strict):
     pixel: Pixel
     away_m: Length | None = None
+    other_pixels: Annotated[
+        list[Annotated[list[float], Field(min_length=2, max_length=2)] | None], AfterValidator(_in_other_photos)
+    ] = Field([], max_length=MOST_OTHER_PHOTOS, description="Its [x, y] in each of known.other_photos, or null.")
 
 
 class Plane(Strict):
@@ -107,6 +119,10 @@ class Survey(Strict):
             equal=[pairs for pairs in self.equal if all(map(is_span, pairs))],
             camera_height_m=self.camera_height_m,
         )
+
+    def in_one_photo(self) -> "Survey":
+        points = {name: point.model_copy(update={"other_pixels": []}) for name, point in self.points.items()}
+        return self.model_copy(update={"points": points})
 
     def as_json(self) -> dict[str, JsonValue]:
         return self.model_dump(mode="json", exclude_defaults=True)

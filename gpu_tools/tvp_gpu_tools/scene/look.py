@@ -125,7 +125,8 @@ class Look:
     @property
     def caveats(self) -> Caveats:
         """What bears on every length in the photo."""
-        return joined(each.caveat for each in (*self.space.objections, *self._scaling.objections))
+        objected = (each.caveat for each in (*self.space.objections, *self._scaling.objections))
+        return joined(objected, self.space.others.caveats if self.space.others else ())
 
     @once
     def _scaling(self) -> Scaling:

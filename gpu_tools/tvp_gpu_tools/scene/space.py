@@ -16,10 +16,12 @@ from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.geometry.sighting import Sighting
 from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.scene import hints
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
+from tvp_gpu_tools.scene.other_photos import OtherPhotos
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.solve.gauged import Gauged
@@ -35,8 +37,8 @@ SAME_PIXEL = 0.004
 class Space:
     """With no survey, it is as the depth map and the lines have it."""
 
-    def __init__(self, scene: Scene, vouched: Vouched) -> None:
-        self.scene, self.vouched = scene, vouched
+    def __init__(self, scene: Scene, vouched: Vouched, others: OtherPhotos | None = None) -> None:
+        self.scene, self.vouched, self.others = scene, vouched, others
         self._fits: Memory[Fit] = Memory()
 
     def for_places(self, places: Sequence[Thing | Spot] | None) -> "Space":
@@ -121,6 +123,10 @@ class Space:
     def without_reference(self) -> "Space":
         """Against which a reference is checked."""
         return self
+
+    def sightings(self, spot: Spot) -> list[Sighting | None]:
+        """Where each other photo that was of use has it."""
+        return []
 
     def name_of(self, spot: Spot) -> str | None:
         """Of the surveyed point that a spot is, by its name or by its pixel."""

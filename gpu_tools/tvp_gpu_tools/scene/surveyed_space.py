@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tvp_gpu_tools.contract import progress
-from tvp_gpu_tools.contract.arguments import Reference, Spot
+from tvp_gpu_tools.contract.arguments import Reference, Spot, Thing
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.reading import DRAWS
 from tvp_gpu_tools.contract.survey import About, Plane, Point, Span, Survey
@@ -14,14 +14,17 @@ from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS
 from tvp_gpu_tools.geometry.room import Floor
+from tvp_gpu_tools.geometry.sighting import Sighting
 from tvp_gpu_tools.geometry.snapping import snapped
 from tvp_gpu_tools.geometry.warping import warped
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.space import Space, nearest
+from tvp_gpu_tools.scene.triangulation import SHARP, VAGUEST, Triangulation
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
 from tvp_gpu_tools.solve.evidence.lens import Lens, exif_lenses, usual_lens
+from tvp_gpu_tools.solve.evidence.other_photos import Further
 from tvp_gpu_tools.solve.surveyed import Solved, solve_survey
 from tvp_gpu_tools.solve.unknowns import PITCH
 from tvp_gpu_tools.solve.witness import Tie
@@ -38,7 +41,7 @@ misjudges a whole room, and more often one end of the reference, so it gets a wi
 class SurveyedSpace(Space):
     def __init__(self, earlier: Space, survey: Survey, reference: Reference | None = None) -> None:
         """`earlier` is the space without the reference if there is one, and else without the survey."""
-        super().__init__(earlier.scene, earlier.vouched)
+        super().__init__(earlier.scene, earlier.vouched, earlier.others)
         self._earlier, self._reference, self._given = earlier, reference, survey
         self._survey, self._ends = _with_ends(Survey() | survey.without(set()), reference, self.scene.photo.size)
         self._needs_depth = bool(self.scene.sensor) or not self._survey.stands_alone
@@ -60,7 +63,45 @@ class SurveyedSpace(Space):
             span = Span(between=self._ends, length_m=About(value=self._reference.length_m / self._model_scale))
         size, depth_map, lines = self.scene.photo.trimmed.size, self._depth_map(), self.scene.lines
         progress.report("Solving the survey")
-        return solve_survey(size, self._snapped(), span, lines, self._lenses(), self._gravity(), depth_map, DRAWS)
+        lenses, gravity = self._lenses(), self._gravity()
+        return solve_survey(size, self._snapped(), span, lines, lenses, gravity, depth_map, DRAWS, self._further())
+
+    def _further(self, on_gauge: Floats | None = None) -> Further | None:
+        if not (self.others and self.others.views):
+            return None
+        return self.others.evidence(self._snapped(), on_gauge, with_ties=self._needs_depth)
+
+    @once
+    def triangulation(self) -> Triangulation | None:
+        if not (self.others and self.others.views):
+            return None
+        return Triangulation(self.others, self._solved.draws, self.doubt.scale / self._model_scale)
+
+    def _triangulates(self, place: Thing | Spot, within: float = VAGUEST) -> bool:
+        """Whether it is a point whose depth the other photos give, with no more doubt than that."""
+        if not (isinstance(place, Spot) and place.on == "surface" and self.triangulation) or self.scene.sensor:
+            return False
+        return self.triangulation.sigma_at(np.array(self.pixel_of(place)) - self.scene.trim.origin) < within
+
+    def point(self, spot: Spot, scale: Floats | float = 1.0) -> Floats:
+        if spot.on != "surface" or self.name_of(spot) or self.scene.sensor or not self.triangulation:
+            return super().point(spot, scale)
+        self.scene.trim.check(np.array(spot.pixel))
+        pixel = np.array(spot.pixel) - self.scene.trim.origin
+        if self._triangulates(spot, SHARP if self._needs_depth else VAGUEST):
+            return self.triangulation.point(pixel, None)
+        by_map_m = self.camera.in_camera_frame(super().point(spot))[:, 2]
+        return self.triangulation.point(pixel, by_map_m, float(np.log(by_map_m / self.doubt.focal).std()))
+
+    def sightings(self, spot: Spot) -> list[Sighting | None]:
+        if not self.others:
+            return []
+        if (name := self.name_of(spot)) is None:
+            return self.others.sightings(np.array(spot.pixel) - self.scene.trim.origin)
+        unknowns = self._solved.draws.unknowns
+        return self.others.sightings(
+            unknowns.pixels[unknowns.names.index(name)], self._survey.points[name].other_pixels
+        )
 
     def _snapped(self) -> Survey:
         pixels = np.reshape([point.pixel for point in self._survey.points.values()], (-1, 2))
@@ -131,7 +172,11 @@ class SurveyedSpace(Space):
 
     def _anchors(self, unbent: Stage) -> tuple[Floats, Floats]:
         """Pixels whose depths are known better than the depth map knows them, and those depths."""
-        return self._solved.draws.unknowns.pixels, self._solved.draws.depths_m[0]
+        pixels, depths_m = self._solved.draws.unknowns.pixels, self._solved.draws.depths_m[0]
+        if not self.triangulation:
+            return pixels, depths_m
+        more, more_m = self.triangulation.anchors()
+        return np.vstack([pixels, more]), np.append(depths_m, more_m)
 
     @once
     def surveyed(self) -> dict[str, SurveyedPoint]:
@@ -182,7 +227,8 @@ class SurveyedSpace(Space):
 
     @property
     def outvoted(self) -> list[Tie]:
-        return [*(Tie("is among the points", (name,)) for name in self._given.undefined), *self._solved.outvoted]
+        undefined = (Tie("is among the points", (name,)) for name in self._given.undefined)
+        return [*undefined, *self._solved.outvoted, *(self.others.denied(self._snapped()) if self.others else ())]
 
     @property
     def unsurveyed(self) -> Space:

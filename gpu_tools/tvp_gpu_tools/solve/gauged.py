@@ -17,8 +17,9 @@ from tvp_gpu_tools.solve.evidence.gauge import Pose, Sighting, Stance
 from tvp_gpu_tools.solve.evidence.gravity import Gravity, tilt_prior
 from tvp_gpu_tools.solve.evidence.lens import Lens, bend_prior, lens_prior
 from tvp_gpu_tools.solve.evidence.lines import aligned, crispness, with_likely_yaws
+from tvp_gpu_tools.solve.evidence.other_photos import Further, matched
 from tvp_gpu_tools.solve.solution import Rival, Solution
-from tvp_gpu_tools.solve.surveyed import FIRST_FOCALS, Solved, begun, placing, solved, ties
+from tvp_gpu_tools.solve.surveyed import FIRST_FOCALS, Solved, begun, pixels_of, placing, solved, ties
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, PITCH, ROLL, SHIFT_X, SHIFT_Y, Guess, Unknowns
 from tvp_gpu_tools.solve.witness import Witness
 
@@ -75,12 +76,13 @@ def solve_gauged(
     gravity: Gravity | None,
     depth_map: DepthMap | None,
     draws: int,
+    further: Further | None = None,
 ) -> Gauged:
     """`lenses` are rivals, the likeliest first."""
     first = _likeliest(
         size, sighting, claims, lines[np.arange(len(lines.lengths_px))[:FIRST_LINES]], lenses[0], gravity
     )
-    unknowns, pose = _unknowns(size, survey, first.sighting)
+    unknowns, pose = _unknowns(size, survey, first.sighting, further)
     map_scale, lines = unknowns.add(1 if depth_map else 0), lines.longest()
     start = np.zeros(unknowns.count)
     start[: unknowns.bend.stop], start[pose.changes] = first.best[: unknowns.bend.stop], first.best[-gauge.COUNT :]
@@ -89,10 +91,11 @@ def solve_gauged(
         depth_map, factor = _brought_near(depth_map, np.array(survey.points[MIDDLE].pixel), away_m)
     witnesses = [
         *placing(unknowns, survey, depth_map, map_scale, away_m),
-        *gauge.on_gauge(unknowns, pose, claims.points),
+        *gauge.on_gauge(unknowns, pose, claims.points + (further.on_gauge if further else [])),
         *ties(unknowns, survey),
         *_own(pose, first.stance, gravity),
         *bend_prior(unknowns),
+        *(matched(unknowns, further, None) if further else []),
     ]
 
     def again(values: Floats, crisp: float, more: list[Witness]) -> Solution:
@@ -162,8 +165,10 @@ def _trial(
     return _Trial(sighting, stance, Guess(unknowns, found.parameters[odds.argmax()]), float(log_odds))
 
 
-def _unknowns(size: tuple[int, int], survey: Survey, sighting: Sighting) -> tuple[Unknowns, Pose]:
-    unknowns = Unknowns(size, {name: point.pixel for name, point in survey.points.items()}, is_bent=True)
+def _unknowns(
+    size: tuple[int, int], survey: Survey, sighting: Sighting, further: Further | None = None
+) -> tuple[Unknowns, Pose]:
+    unknowns = Unknowns(size, pixels_of(survey, further), is_bent=True)
     spread = unknowns.add(1)
     return unknowns, Pose(sighting, unknowns.add(gauge.COUNT), spread)
 

@@ -13,9 +13,10 @@ from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA
 from tvp_gpu_tools.solve.evidence import depth, eye, lengths, planes
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
 from tvp_gpu_tools.solve.evidence.gravity import Gravity, tilt_prior
-from tvp_gpu_tools.solve.evidence.lens import SHOT_SHIFT, Lens, lens_prior
+from tvp_gpu_tools.solve.evidence.lens import SHOT_SHIFT, Lens, bend_prior, lens_prior
 from tvp_gpu_tools.solve.evidence.lines import aligned, with_likely_yaws
 from tvp_gpu_tools.solve.evidence.marks import marks
+from tvp_gpu_tools.solve.evidence.other_photos import Further, matched
 from tvp_gpu_tools.solve.evidence.plumb import plumb
 from tvp_gpu_tools.solve.orientation import Orientation
 from tvp_gpu_tools.solve.solution import Rival, Solution
@@ -53,13 +54,17 @@ def solve_survey(
     gravity: Gravity,
     depth_map: DepthMap | None,
     draws: int,
+    further: Further | None = None,
 ) -> Solved:
     """`lenses` are rivals, the likeliest first."""
-    unknowns = Unknowns(size, {name: point.pixel for name, point in survey.points.items()})
+    unknowns = Unknowns(size, pixels_of(survey, further), is_bent=bool(further))
     map_scale, lines = unknowns.add(1 if depth_map else 0), lines.longest()
     witnesses = [*placing(unknowns, survey, depth_map, map_scale), *ties(unknowns, survey), *tilt_prior(gravity)]
     if reference:
         witnesses += lengths.reference(reference.between, reference.length_m.value)
+    if further:
+        witnesses += bend_prior(unknowns)
+        witnesses += matched(unknowns, further, None if depth_map or survey.stands_alone else reference)
     starts = _starts(unknowns, witnesses, survey, lines, lenses[0], gravity, depth_map)
     rivals = [
         Rival([*witnesses, *aligned(lines, size), *lens_prior(lens, sigma)], log_prior - rank, starts)
@@ -81,7 +86,8 @@ def solved(
     else:
         log_scale = np.median(np.log(drawn.depths_m / drawn.depths_m[0] / drawn.focal_px[:, None]), -1)
     values = drawn.values.copy()
-    values[:, unknowns.log_away] += misplaced_sigma * _misplacements(survey, measured, solution.best, draws, rng)
+    sigmas = misplaced_sigma * ~unknowns.is_sighted
+    values[:, unknowns.log_away] += sigmas * _misplacements(survey, measured, solution.best, draws, rng)
     return Solved(
         Orientation.of(solution),
         Guess(unknowns, values),
@@ -100,6 +106,10 @@ def _misplacements(survey: Survey, measured: list[str], best: Guess, draws: int,
         field = field.through((pixels[rows], logs[rows]), np.zeros((1 + draws, len(rows))))
     counts = Counter(name for names in (*(plane.points for plane in survey.planes), *survey.plumb) for name in names)
     return np.asarray(field.at((pixels, logs)) / [max(counts[name], 1) for name in unknowns.names])
+
+
+def pixels_of(survey: Survey, further: Further | None) -> dict[str, list[float]]:
+    return {name: point.pixel for name, point in survey.points.items()} | (further.ties if further else {})
 
 
 def placing(

@@ -27,6 +27,8 @@ class Unknowns:
         self.nudges = self.add(2 * len(pixels))
         self.uprights: dict[str, list[int]] = {}
         """For each upright plane, by name, the unknowns of its angle and of how far it is from the camera."""
+        self.cameras, self.is_sighted = slice(0, 0), np.zeros(len(pixels), bool)
+        """The unknowns of the other photos' cameras, and the points that those photos show."""
 
     def add(self, count: int) -> slice:
         self.count += count

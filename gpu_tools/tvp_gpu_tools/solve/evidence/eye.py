@@ -20,13 +20,14 @@ def distances(unknowns: Unknowns, survey: Survey, usual_away_m: float) -> list[W
     logs = np.log([point.away_m or usual_away_m for point in survey.points.values()])
     logs[~judged] = middle = logs[judged].mean() if judged.any() else np.log(usual_away_m)
     sigmas, shared = np.where(judged, OWN_SIGMA, UNJUDGED_SIGMA), unknowns.add(2)
+    surveyed = slice(unknowns.log_away.start, unknowns.log_away.start + len(logs))
 
     def residuals(guess: Guess) -> Floats:
         expected = logs + guess[shared] @ np.array([np.ones_like(logs), logs - middle])
-        return np.asarray((guess[unknowns.log_away] - expected) / sigmas)
+        return np.asarray((guess[surveyed] - expected) / sigmas)
 
     def begin(guess: Guess) -> None:
-        guess.values[..., unknowns.log_away] = logs
+        guess.values[..., surveyed] = logs
 
     return [Witness(residuals, begin=begin), near_zero(shared, [SHARED_SIGMA, CONTRAST_SIGMA])]
 

@@ -1,0 +1,91 @@
+"""A picture of the measured points as they were found in the other photos."""
+
+import math
+
+import cv2
+import numpy as np
+
+from tvp_gpu_tools.contract.arguments import Spot
+from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.geometry.sighting import Sighting
+from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.scene.other_photos import View, name_of
+from tvp_gpu_tools.tools.canvas import CYAN, ORANGE, WHITE, Canvas
+from tvp_gpu_tools.tools.close_ups import part_of
+from tvp_gpu_tools.tools.overlay import span_colours
+
+WIDTH_PX, TILE_PX = 1024, 128
+TILE_SHARE = 1 / 16
+"""Of a photo's long side."""
+MOST_POINTS = WIDTH_PX // TILE_PX
+HOW = {"found": "", "said": " (as marked)", "beside": " (hidden)"}
+LEGEND = (
+    "The last picture has the other photos with the measured points as they were found there, and below them a "
+    "column of close-ups for each point, the first photo's on top. The rings in a column should be on one spot."
+)
+
+
+def as_found(look: Look) -> list[Pixels]:
+    """One picture, or none if no other photo was used."""
+    space = look.space
+    if not (space.others and (views := space.others.views) and look.sketch.marks_px):
+        return []
+    pixels = [*dict.fromkeys(map(tuple, look.sketch.marks_px))]
+    found = {pixel: space.sightings(Spot(pixel=list(pixel))) for pixel in pixels}
+    across = min(len(views), 2)
+    panels = [
+        _panel(look, view, {pixel: each[row] for pixel, each in found.items()}, WIDTH_PX // across)
+        for row, view in enumerate(views)
+    ]
+    rows = [_in_a_row(panels[start : start + across]) for start in range(0, len(panels), across)]
+    shown = [*enumerate(pixels[:MOST_POINTS], 1)]
+    rows.append(_in_a_row([_tile(look.scene.photo.pixels, np.array(pixel), number) for number, pixel in shown]))
+    for row, view in enumerate(views):
+        sightings = [(number, found[pixel][row]) for number, pixel in shown]
+        rows.append(_in_a_row([_tile(view.photo.pixels, _shown(each), number) for number, each in sightings]))
+    return [np.vstack(rows)]
+
+
+def _panel(look: Look, view: View, found: dict[tuple[float, ...], Sighting | None], width_px: int) -> Pixels:
+    zoom = width_px / max(view.photo.size)
+    size = [math.floor(side * zoom) for side in view.photo.size]
+    pixels = cv2.resize(view.photo.pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    canvas = Canvas(np.asarray(pixels, np.uint8), zoom=zoom)
+    canvas.caption((0, 0), name_of(view.number), WHITE)
+    for span, colour in zip(look.sketch.spans.values(), span_colours(look.sketch), strict=True):
+        start, end = (found.get(tuple(mark or ())) for mark in span.marks_px)
+        if start and end:
+            canvas.line(start.pixel, end.pixel, colour)
+            canvas.caption((start.pixel + end.pixel) / 2, span.caption, colour, 14)
+    for number, each in enumerate(found.values(), 1):
+        if each:
+            colour = ORANGE if each.how == "beside" else CYAN
+            canvas.ring(each.pixel, colour)
+            canvas.caption(each.pixel, f"{number}{HOW[each.how]}", colour, 14)
+    return canvas.finish()
+
+
+def _shown(sighting: Sighting | None) -> Floats | None:
+    return sighting.pixel if sighting and sighting.how != "beside" else None
+
+
+def _tile(pixels: Pixels, at: Floats | None, number: int) -> Pixels:
+    if at is None:
+        canvas = Canvas(np.full((TILE_PX, TILE_PX, 3), 230, np.uint8))
+        canvas.caption((0, 0), f"{number}: not found", ORANGE, 12)
+        return canvas.finish()
+    size = np.array(pixels.shape[1::-1])
+    side = min(max(16, round(TILE_SHARE * size.max())), size.min(), TILE_PX)
+    corner = np.clip((at - side / 2).round(), 0, size - side)
+    canvas = part_of(pixels, [corner, corner + side], TILE_PX, lift=True)
+    canvas.ring(at, CYAN)
+    canvas.caption(corner, str(number), CYAN, 12)
+    return canvas.finish()
+
+
+def _in_a_row(parts: list[Pixels]) -> Pixels:
+    row, left = np.full((max(map(len, parts)) + 2, WIDTH_PX, 3), 255, np.uint8), 0
+    for part in parts:
+        row[: len(part), left : left + part.shape[1] - 2] = part[:, :-2]
+        left += part.shape[1]
+    return row
