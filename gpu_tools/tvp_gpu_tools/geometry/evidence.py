@@ -38,6 +38,8 @@ class Stage:
     room_yaw_sigma: float
     gaps: Floats | None = None
     """With a sensor: how far each pixel is from one that it measured, as a share of the picture's long side."""
+    gauged_level_m: float | None = None
+    """The height of a level that a gauge lies on. What stands on it is placed by its feet, and not by the depths."""
 
     def scaled(self, factor: float) -> "Stage":
         """Patches are only used for their directions, which do not change."""

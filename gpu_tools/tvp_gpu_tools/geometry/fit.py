@@ -59,7 +59,7 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     problem = BoxProblem(rivals)
     found = problem.start
     # Each pass can trust the evidence more. Hints start out loose, so exact ones take longer to prove themselves.
-    for iterations in (20, *[8] * (5 if problem.can_check_hints else 2)):
+    for iterations in (20, *[8] * (5 if problem.can_check_hints or rivals.is_gauged else 2)):
         solutions = solve(problem.residuals, student(problem.freedom), found, iterations)
         found, weights = solutions.parameters, softmax((solutions.log_evidence + rivals.log_prior) / TEMPERATURE)
         problem.reweigh(found, int(weights.argmax()))
@@ -78,7 +78,9 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     # A crisp outline fixes the proportions, so what is left of that error is the same for those sides.
     is_outlined = rivals.bounded[best, :3] & rivals.bounded[best, 3:]
     own = np.minimum(unmodelled, np.where(is_outlined, problem.outline_sigmas(found[best]), np.inf))
-    rows[:, LOG_SIDES] += own * noise(rng, draws, 3) + np.sqrt(unmodelled**2 - own**2) * noise(rng, draws, 1)
+    is_placed = rivals.is_gauged and rivals.supported[best] and rivals.bounded[best, BOTTOM]
+    shared = 0 if is_placed else np.sqrt(unmodelled**2 - own**2)
+    rows[:, LOG_SIDES] += own * noise(rng, draws, 3) + shared * noise(rng, draws, 1)
     assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs) & ~spanned
     boxes, strays = problem.box(rows), problem.stray_corners(found[best])
     if beliefs.corners.surveyed.any():

@@ -17,6 +17,7 @@ BOTTOM = FACE_NAMES.index("bottom")
 STANDING, RAISED, PARTLY_SEEN = range(3)
 PARTLY_SEEN_ODDS = 0.13
 """A mask often holds only the top of something, such as the back of a chair behind a table."""
+OFF_A_GAUGED_LEVEL = 0.001
 STRAY_POINTS = 0.07
 SLACK = 25.0
 """How much less it matters that a box reaches further, where the object may go on unseen."""
@@ -55,6 +56,7 @@ class Hypotheses:
             camera.height_m * np.hypot(stage.floor.sigma, 0.4 * stage.depth_sigma), self.depth_sigma * away_m / 4
         )
         self.support_m = beliefs.support_m or 0.0
+        self.is_gauged = stage.gauged_level_m == self.support_m
         self._enumerate()
         self._expect_points()
         self.outline_slack = np.maximum(
@@ -82,6 +84,8 @@ class Hypotheses:
         self.support_sigma = self.floor_sigma_m + ~self.supported * max(self.stage.camera.height_m, self.size_m) / 2
         # Without a hint, fronts tend to face into the room, where the camera is.
         front = self.axes[:, 2] @ (self.sight if beliefs.front_world is None else -30 * beliefs.front_world)
+        if self.is_gauged:
+            self.support_sigma[self.supported] = OFF_A_GAUGED_LEVEL * evidence.distance_m
         self.log_prior = yaw_odds + front + np.log(chances[stance.astype(int)] / self.support_sigma / self.yaw_sigma)
 
     def _expect_points(self) -> None:

@@ -232,6 +232,15 @@ class GaugedSpace(SurveyedSpace):
         """A coin on its edge and a card that leans do not."""
         return self.gauged.stance == "level" or (self.gauged.stance == "upright" and self._gauge.shape == "rectangle")
 
+    @property
+    def _level_m(self) -> float | None:
+        if self.gauged.stance != "level":
+            return None
+        return 0.0 if self.gauged.is_on_floor else float(self.gauged.plane.middle[0, 1])
+
+    def _warped(self) -> Stage:
+        return replace(super()._warped(), gauged_level_m=self._level_m)
+
     def _anchors(self, unbent: Stage) -> tuple[Floats, Floats]:
         """The surface that it lies on is its plane too."""
         pixels, depths_m = super()._anchors(unbent)
@@ -252,7 +261,7 @@ class GaugedSpace(SurveyedSpace):
         if self.gauged.stance != "level" or self.gauged.is_on_floor:
             return super().fit(thing, scale, None)
         standing = thing.model_copy(update={"support": "floor"})
-        return super().fit(standing, scale, float(self.gauged.plane.middle[0, 1]))
+        return super().fit(standing, scale, self._level_m)
 
     def _is_on_plane(self, thing: Thing) -> bool:
         if thing.support == "reference":

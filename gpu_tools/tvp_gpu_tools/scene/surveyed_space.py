@@ -163,6 +163,9 @@ class SurveyedSpace(Space):
 
     @once
     def stage(self) -> Stage:
+        return self._warped()
+
+    def _warped(self) -> Stage:
         solved, doubt = self._solved, self.doubt
         floor = Floor(doubt.camera.height_m, float(np.log(doubt.floor).std()), self.shows_the_floor)
         unbent = self._unbent.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
