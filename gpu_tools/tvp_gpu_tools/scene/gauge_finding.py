@@ -10,7 +10,7 @@ from tvp_gpu_tools.contract.gauges import Gauge
 from tvp_gpu_tools.geometry.quads import area_of, brightness_in_and_out, find_quads, holds, is_same, quad_of, square_to
 from tvp_gpu_tools.geometry.tracing import Traced, trace_ellipse, trace_rectangle
 from tvp_gpu_tools.photos.photo import Photo
-from tvp_gpu_tools.scene.detection import overlap
+from tvp_gpu_tools.scene.detection import Detection, distinct, overlap
 from tvp_gpu_tools.scene.scene import Scene
 
 LOOSEST_CORNER = 0.014
@@ -22,6 +22,8 @@ SAME_BOX = 0.55
 DIMMEST_PAPER, LEAST_CONTRAST = 0.62, 1.04
 """Of the whitest part of the photo, and of what lies round it."""
 CLOSE_RIVAL = 0.7
+LARGE_COIN = 0.16
+"""Of the picture's long side."""
 MOST_MISSHAPEN = 0.12
 """Of a rectangle's proportions, under the lens that suits it best."""
 USUAL_FOCALS = np.geomspace(0.5, 2.2, 12)
@@ -109,13 +111,21 @@ def _in_box(scene: Scene, quads: list[Floats], bbox: list[float]) -> list[Floats
 
 
 def _coins(scene: Scene, _: Gauge, name: str, bbox: list[float] | None) -> list[tuple[float, Floats]]:
-    boxes = [(1.0, bbox)] if bbox else [(each.score, each.box_xyxy) for each in scene.find("coin")[:4]]
+    boxes = [(1.0, bbox)] if bbox else [(each.score, each.box_xyxy) for each in _like_coins(scene)]
     found: list[tuple[float, Floats]] = []
     for score, box in boxes:
         traced = trace_ellipse(scene.photo.pixels, np.array(box))
         if traced.support > 0 and not any(is_same(traced.corners, other) for _, other in found):
             found.append((score, traced.corners))
     return found
+
+
+def _like_coins(scene: Scene) -> list[Detection]:
+    """The detector is seldom sure of a plain coin, and gives a plate or a plum some score as one."""
+    boxes, scores = scene.scored_boxes(("coin",))
+    is_small = (boxes[:, 2:] - boxes[:, :2]).max(-1) < LARGE_COIN * max(scene.photo.size)
+    least = np.where(is_small, scene.detector.present_score / 2, scene.detector.sure_score / 2)
+    return distinct(boxes, np.where(scores[:, 0] > least, scores[:, 0], 0), 0.001)[:4]
 
 
 def _misshapen(quad: Floats, gauge: Gauge, size: tuple[int, int]) -> float:

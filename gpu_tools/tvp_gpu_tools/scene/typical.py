@@ -1,6 +1,6 @@
-"""How big things usually are. The table is model-written general knowledge, and only ever a weak prior.
+"""How big things usually are. The tables are model-written general knowledge, and only ever a weak prior.
 
-Its columns `overall`, `width`, `height` and `depth` are standard deviations of the logarithm: of the size as a whole,
+Their columns `overall`, `width`, `height` and `depth` are standard deviations of the logarithm: of the size as a whole,
 and of each side apart from that.
 """
 
@@ -16,6 +16,8 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.fields import Side
 
 SIDES: tuple[Side, ...] = ("width", "height", "depth")
+COMMON, SMALL = "typical_sizes.csv", "small_sizes.csv"
+"""The detector is not asked for the small things unbidden, as it takes any speck for one."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,8 @@ def _entry(phrase: str) -> Typical:
     for start in range(len(words)):
         name = " ".join(words[start:])
         for form in (name, name.removesuffix("s"), name.removesuffix("es")):
-            if form in _table():
-                return _table()[form]
+            if entry := _table(COMMON).get(form) or _table(SMALL).get(form):
+                return entry
     return UNKNOWN
 
 
@@ -90,12 +92,12 @@ def is_opening(label: str) -> bool:
 @cache
 def common_labels() -> tuple[str, ...]:
     """One name for each entry."""
-    return tuple({id(entry): name for name, entry in reversed(_table().items())}.values())
+    return tuple({id(entry): name for name, entry in reversed(_table(COMMON).items())}.values())
 
 
 @cache
-def _table() -> dict[str, Typical]:
-    rows = csv.DictReader((files(__package__) / "typical_sizes.csv").read_text("utf-8").splitlines())
+def _table(name: str) -> dict[str, Typical]:
+    rows = csv.DictReader((files(__package__) / name).read_text("utf-8").splitlines())
     entries = {
         row["names"]: Typical(
             np.array([float(row[f"{side}_m"]) for side in SIDES]),

@@ -130,7 +130,9 @@ def _likeliest(
     orders = [(sighting, 0.0)]
     if len(set(sighting.gauge.size_m)) == 2:
         orders.append((sighting.turned(), np.log(WRONG_ORDER) if claims.is_ordered else 0.0))
-    stances = STANCES[:1] if claims.is_on_floor or sighting.gauge.lies == 1 else STANCES
+    # Only a rectangle says enough of its own tilt for lines alone to show how it stands.
+    may_stand = sighting.gauge.shape == "rectangle" or (sighting.gauge.shape == "disc" and gravity)
+    stances = STANCES if may_stand and not claims.is_on_floor else STANCES[:1]
     trials = [
         _trial(size, each, stance, log_prior, lines, lens, gravity)
         for (each, log_prior), stance in itertools.product(orders, stances)

@@ -23,15 +23,16 @@ from tvp_gpu_tools.solve.witness import FIRM, Witness, slack
 Stance = Literal["level", "upright", "leaning"]
 COUNT = 8
 ENDS = np.array([[-1.0, 0], [1, 0]])
-BOWED = {"rectangle": 0.0006, "disc": 0.004, "ruler": 0.001}
+BOWED = {"rectangle": 0.0006, "disc": 0.01, "ruler": 0.001}
 """How far an edge is from its ideal, as a share of the gauge's size. A coin's is mixed with shine and shadow."""
 SPREAD = 0.25
 """Of the blur: how far all of the edges may have moved outwards together, as light spreads into dark."""
 SIZE_SIGMA, SHAPE_SIGMA, STANCE_SIGMA = 0.002, 0.004, 0.005
 COIN_THICKNESS = 0.08
 """Of its diameter."""
-FACING_SIGMA = 0.12
-"""Radians. Whoever photographs a coin or a ruler from above holds the camera about this square to it."""
+FACING_SIGMA = 0.09
+"""Radians. Whoever photographs a coin or a ruler from above holds the camera about this square to it. This and
+the coin's error were chosen on 22 photos of ECUSTFD."""
 
 
 @dataclass(frozen=True)
