@@ -17,7 +17,7 @@ class Staged:
     """The sofa's width, height and depth."""
     bbox: list
     feet: list
-    """Three of its bottom corners in the picture, the nearest in the middle."""
+    """The floor under three of its corners, the nearest in the middle. Half of the sofas have legs, set in from there."""
     top: list
     sheet: list
 
@@ -53,6 +53,11 @@ def _attempt(rng, size):
         ([-w / 2 + 0.18, 0, -d / 2], [w / 2 - 0.18, seat, d / 2 - 0.2]),
         (np.sort([[side * w / 2, 0, -d / 2], [side * (w / 2 - 0.18), arm, d / 2 - 0.2]], 0)),
     ]
+    if rng.random() < 0.5:
+        leg, inset = rng.uniform(0.04, 0.12), rng.uniform(0.03, 0.06)
+        parts = [(np.add(low, [0, leg, 0]), high) for low, high in parts]
+        middles = np.array([[x, 0, z] for x in (-1, 1) for z in (1, -1)]) * (sides / 2 - inset)
+        parts = [(each - [0.025, 0, 0.025], each + np.array([0.025, leg, 0.025])) for each in middles] + parts
     corners = seen([each for part in parts for each in itertools.product(*np.transpose(part))])
     angle, middle = (
         rng.uniform(0, np.pi),

@@ -60,6 +60,10 @@ class BoxProblem:
             observed = np.sqrt((self._sigmas_px[index] ** 2 + misses @ misses) / (1 + spare * len(misses)))
             self._sigmas_px[index] = min(self._usual_sigmas_px[index], observed + LEAST_SIGMAS_PX[index])
 
+    @property
+    def outline_sigma_px(self) -> float:
+        return float(self._sigmas_px[0])
+
     def outline_sigmas(self, found: Floats) -> Floats:
         """How well the outline alone gives each side, apart from the box's distance, as a share of that side."""
         box = self.box(found)

@@ -78,8 +78,9 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     # A crisp outline fixes the proportions, so what is left of that error is the same for those sides.
     is_outlined = rivals.bounded[best, :3] & rivals.bounded[best, 3:]
     own = np.minimum(unmodelled, np.where(is_outlined, problem.outline_sigmas(found[best]), np.inf))
-    is_placed = rivals.is_gauged and rivals.supported[best] and rivals.bounded[best, BOTTOM]
-    shared = 0 if is_placed else np.sqrt(unmodelled**2 - own**2)
+    shared = np.sqrt(unmodelled**2 - own**2)
+    if rivals.is_gauged and rivals.supported[best] and not evidence.hidden.any():  # The depths had no say.
+        own, shared = np.minimum(unmodelled, problem.outline_sigma_px / evidence.size_px), np.zeros(3)
     rows[:, LOG_SIDES] += own * noise(rng, draws, 3) + shared * noise(rng, draws, 1)
     assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs) & ~spanned
     boxes, strays = problem.box(rows), problem.stray_corners(found[best])

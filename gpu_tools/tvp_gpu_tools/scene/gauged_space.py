@@ -17,6 +17,7 @@ from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.fit import Fit
 from tvp_gpu_tools.geometry.points import GRAZING
 from tvp_gpu_tools.geometry.quads import holds
+from tvp_gpu_tools.geometry.snapping import miss_px
 from tvp_gpu_tools.geometry.surfaces import is_one_surface, surface_round
 from tvp_gpu_tools.geometry.tracing import SQUARE
 from tvp_gpu_tools.once import once
@@ -31,7 +32,7 @@ from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
 from tvp_gpu_tools.solve.gauged import MIDDLE, Claims, Gauged, solve_gauged
 from tvp_gpu_tools.solve.surveyed import Solved
 
-POINTING_SIGMA = 0.001
+POINTING_SIGMA, ON_AN_EDGE_SIGMA = 0.001, 0.0002
 """Of the picture's long side. Whoever lays down a sheet of paper also marks with care."""
 ON_IT, UNDER_IT = 0.03, 0.15
 """How far the depth map may put a point, and what is round an object, off the plane, over the camera's distance."""
@@ -207,7 +208,9 @@ class GaugedSpace(SurveyedSpace):
                 "That pixel's line of sight misses or only grazes the reference's plane; pick a nearer one, "
                 "or use on='surface'.",
             )
-        places = plane.places(pixel + noise(rng, DRAWS, 1, 2) * POINTING_SIGMA * max(self.camera.size))
+        side_px, missed_px = max(self.camera.size), miss_px(self.scene.photo.pixels, pixel)
+        sigma_px = POINTING_SIGMA * side_px if missed_px is None else np.hypot(ON_AN_EDGE_SIGMA * side_px, missed_px / 2)
+        places = plane.places(pixel + noise(rng, DRAWS, 1, 2) * sigma_px)
         points = plane.in_world(np.where(np.isnan(places), 3 * places[0], places))[:, 0]
         points = points + (plane.eye - points) * thickness_sigma * noise(rng, DRAWS, 1)
         return np.asarray(points / self.doubt.scale[:, None])

@@ -25,6 +25,8 @@ COUNT = 8
 ENDS = np.array([[-1.0, 0], [1, 0]])
 BOWED = {"rectangle": 0.0006, "disc": 0.01, "ruler": 0.001}
 """How far an edge is from its ideal, as a share of the gauge's size. A coin's is mixed with shine and shadow."""
+CURLED = 0.0018
+"""The same for a sheet of paper."""
 SPREAD = 0.25
 """Of the blur: how far all of the edges may have moved outwards together, as light spreads into dark."""
 SIZE_SIGMA, SHAPE_SIGMA, STANCE_SIGMA = 0.002, 0.004, 0.005
@@ -116,7 +118,7 @@ def edges(pose: Pose) -> list[Witness]:
     seen = sighting.pixels(places)
     normals = unit((sighting.pixels(places + 0.01 * outwards[:, ::-1] * [1, -1]) - seen)[:, ::-1] * [1, -1])
     normals *= np.sign(((sighting.pixels(places + 0.01 * outwards) - seen) * normals).sum(-1, keepdims=True))
-    sigmas_px = np.hypot(sigmas_px, BOWED[shape] * sighting.size_px)
+    sigmas_px = np.hypot(sigmas_px, (CURLED if sighting.gauge.is_paper else BOWED[shape]) * sighting.size_px)
     spread_px = np.hypot(SPREAD * sighting.blur_px, SIZE_SIGMA * np.abs(((seen - seen.mean(0)) * normals).sum(-1)))
     in_metres = np.column_stack([places * sighting.half_sides_m, np.ones(len(places))])
 
