@@ -327,7 +327,7 @@ class Engine:
             subject.keep_photo()
             raise
         if subject.known.pin:
-            self.services.photos.pin(subject.photo.digest, subject.known)
+            subject.pin()
         return result.model_copy(update={"known": subject.known_in_words, "to_learn": self._to_learn(result)})
 
     def _to_learn(self, result: Done) -> str | None:

@@ -101,6 +101,7 @@ class Services:
         self.scenes.clear()
 
     def _needed_files(self) -> set[str]:
+        pinned = {other for _, other in self.photos.pinned_beside()}
         return (
             self.examples.photos()
             | self.corrections.photos()

@@ -22,9 +22,9 @@ class Replayer:
     def replay(self, example: Example, tools: Mapping[str, Definition]) -> Example:
         """The example with its program's present answer: on its photo if that is here, else on recorded results."""
         look, known = None, Known(**example.known)
-        if photo := self.photos.load(example.photo):
+        if photos := self.photos.load_all([example.photo, *example.other_photos]):
             with suppress(UserError):  # Its depth file has gone.
-                look = self.scenes.look(photo, known.model_copy(update={"confirmed": True}))
+                look = self.scenes.look(photos[0], known.model_copy(update={"confirmed": True}), None, None, photos[1:])
         outcome, trace = self.runner.replay(example, look, tools)
         if outcome.error:
             raise Rejected(f"fails: {outcome.error.message.rstrip('.')}")

@@ -27,6 +27,7 @@ from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.rulers import Ruler
 from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
+from tvp_gpu_tools.scene.triangulation import SHARP, VAGUEST
 from tvp_gpu_tools.solve.evidence.gauge import Sighting
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
 from tvp_gpu_tools.solve.gauged import MIDDLE, Claims, Gauged, solve_gauged
@@ -90,7 +91,9 @@ class GaugedSpace(SurveyedSpace):
 
     def for_places(self, places: Sequence[Thing | Spot] | None) -> Space:
         needless = ("reference", "floor", "level", "wall") if self._stated.on == "floor" else ("reference",)
-        if places is not None and all(isinstance(place, Spot) and place.on in needless for place in places):
+        if places is not None and all(
+            isinstance(place, Spot) and (place.on in needless or self._triangulates(place)) for place in places
+        ):
             return self
         return self._with_depth
 
@@ -130,8 +133,18 @@ class GaugedSpace(SurveyedSpace):
         claims = Claims(self._stated.on == "floor", bool(self._stated.corners and self._stated.size_m), on_it)
         survey = self._snapped()
         size, depth_map = scene.photo.trimmed.size, self._depth_map()
+        further = self._further(sighting.corners_px if self._gauge.shape == "rectangle" else None)
         found = solve_gauged(
-            size, sighting, claims, survey, scene.lines, self._lenses(), self._known_gravity(), depth_map, DRAWS
+            size,
+            sighting,
+            claims,
+            survey,
+            scene.lines,
+            self._lenses(),
+            self._known_gravity(),
+            depth_map,
+            DRAWS,
+            further,
         )
         plane = replace(found.plane, centre_px=found.plane.centre_px + origin)
         return replace(
@@ -219,7 +232,9 @@ class GaugedSpace(SurveyedSpace):
         """How far off the plane the depth map has a visible point, if that is so little that it is on it."""
         if self._gauge.shape != "ruler" and holds(self._corners_px, pixel, 1.0):
             return 0.0
-        if not self._lies_on_a_surface:
+        if not self._lies_on_a_surface or self._triangulates(
+            Spot(pixel=pixel.tolist()), SHARP if self._needs_depth else VAGUEST
+        ):
             return None
         patches, off = self.stage.patches, abs(float(self._heights(pixel[None])[0]))
         normal = patches.normals_world(self.camera)[np.linalg.norm(patches.pixels - pixel, axis=-1).argmin()]

@@ -68,7 +68,10 @@ def on_spot(look: Look, spot: Spot) -> Caveats:
     """On where a point is. Only one on a visible surface is placed without the floor."""
     name = look.space.name_of(spot)
     outvoted = [Caveat("outvoted", str(tie)) for tie in look.space.outvoted if name in tie.points]
-    return joined(look.caveats, outvoted, () if spot.on in ("surface", "reference") else on_floor(look))
+    sightings = look.space.sightings(spot) if spot.on == "surface" and not look.scene.sensor else []
+    is_unmatched = sightings and not any(each and each.how != "beside" for each in sightings)
+    placing = [*outvoted, Caveat("unmatched")] if is_unmatched else outvoted
+    return joined(look.caveats, placing, () if spot.on in ("surface", "reference") else on_floor(look))
 
 
 def on_floor(look: Look) -> Caveats:

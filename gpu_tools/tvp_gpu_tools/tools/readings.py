@@ -126,6 +126,8 @@ def camera(look: Look) -> Reading:
 
 
 def point(look: Look, spot: Spot) -> Reading:
+    if spot.on == "surface":  # Other photos give its distance, but its height needs the floor.
+        look.attend()
     points = look.point(spot)
     away = np.linalg.norm(points - look.camera_position_m, axis=-1)
     look.sketch.dot(look.space.pixel_of(spot), f"{away[0]:.2f} m away, {points[0, 1]:z.2f} m up")
