@@ -25,16 +25,23 @@ To zoom in first, call view. With each later question, pass the last one's job_i
 - error: the summary names the cause and the fix.
 
 One real length makes sizes much more accurate. If the person knows one (a door's height, an A4 sheet), put it in the \
-question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Pixels \
-are those of the upright photo unless you pass image_size, lengths are metres, and view shows pixel ticks. \
+question or in known.reference. measure, distance, will_fit and the others answer directly, with no reply step. Each \
+takes image (a path or URL) and known as solve_spatial does, and pictures=false saves tokens. Pixels are those of the \
+upright photo unless you pass your [width, height] as image_size, lengths are metres, and view shows pixel ticks. \
 pictures=false saves tokens. A result's pictures and files are paths that the person can open.
 
 The server learns new tools as it works; find_tools and call_tool reach them. If the person says that an answer was \
 wrong, call rate_answer."""
 
-SCALAR_KEYS = ("type", "description", "enum", "required", "minItems", "maxItems", "default")
+SCALAR_KEYS = ("type", "description", "enum", "required", "default")
 # Shapes that one tool spells out, and that the others refer to.
 SPELLED_OUT_IN = {"Known": "solve_spatial", "Thing": "measure", "Spot": "point_3d"}
+SURVEY = (
+    "solve_spatial makes and keeps one. {points: {A: {pixel: [x, y], away_m}}, planes: [{kind: floor | level | "
+    "upright, points: [names], height_m, angle_deg}], plumb: [[top, foot]], lengths: [{between: [A, B], length_m}], "
+    "camera_height_m}"
+)
+"""In a fifth of the tokens that its schema takes."""
 READ_ONLY = ("get_result", "find_photos", "find_tools")
 """Any call on a photo may store a pin, and a file that it fetched."""
 
@@ -63,6 +70,9 @@ def _learned(offer: Offer) -> Entry:
 
 def _entry(tool: Tool, shared: Schema) -> Entry:
     own, common = (_flat(schema, schema.get("$defs", {}), tool.name) for schema in (schema_of(tool.parameters), shared))
+    if tool.name != SPELLED_OUT_IN["Known"]:  # The instructions describe these once for all.
+        for each in common["properties"].values():
+            each.pop("description", None)
     first = {name: value for name, value in common["properties"].items() if name in common.get("required", [])}
     return {
         "name": tool.name,
@@ -81,14 +91,14 @@ def _entry(tool: Tool, shared: Schema) -> Entry:
 
 
 def _flat(schema: Schema, definitions: dict[str, Schema], tool: str) -> Schema:
-    """Without references, titles or nulls. The server validates against the full declaration."""
-    flat = cast(Schema, {key: value for key in SCALAR_KEYS if (value := schema.get(key)) not in (None, [], False)})
+    """Without references, titles, nulls or limits. The server validates against the full declaration."""
+    flat = cast(Schema, {key: value for key in SCALAR_KEYS if (value := schema.get(key)) not in (None, [], {}, False)})
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
-        if (home := SPELLED_OUT_IN.get(name, tool)) == tool:
+        if SPELLED_OUT_IN.get(name, tool) == tool:
             return _flat(definitions[name], definitions, tool) | flat
         if name == "Known":
-            return {"type": "object", "description": f"As for {home}."}
+            return {"type": "object"}
         return Schema(anyOf=[{"type": "string"}, {"type": "object"}]) | flat
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         parts = [_flat(choice, definitions, tool) for choice in choices if choice.get("type") != "null"]
@@ -98,5 +108,8 @@ def _flat(schema: Schema, definitions: dict[str, Schema], tool: str) -> Schema:
     if "items" in schema:
         flat["items"] = _flat(schema["items"], definitions, tool)
     if "properties" in schema:
-        flat["properties"] = {name: _flat(value, definitions, tool) for name, value in schema["properties"].items()}
+        flat["properties"] = {
+            name: Schema(type="object", description=SURVEY) if name == "survey" else _flat(value, definitions, tool)
+            for name, value in schema["properties"].items()
+        }
     return flat
