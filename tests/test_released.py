@@ -20,7 +20,7 @@ from tvp_engine.questions.form import form_of
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
 def released(request, make_engine, room, tmp_path):
     """An engine on it, and its photo."""
     home = tmp_path / "home"
@@ -72,9 +72,10 @@ def test_its_pin_holds_and_its_jobs_carry_on(released):
     assert play(engine, request, {"answer_type": "number", "estimate": 1.4})["answer"] == 1.4
 
 
-def test_its_export_imports_whole(engine, image):
+@pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
+def test_its_export_imports_whole(engine, image, version):
     report = import_export.import_(
-        engine.services.library, engine.services.replayer, RELEASED.parent / "0.2.0" / "export.json"
+        engine.services.library, engine.services.replayer, RELEASED.parent / version / "export.json"
     )
     assert report == {"tools": ["height_ratio", "width_ratio", "side_ratio"], "examples": 8, "refused": []}
     assert engine.call("side_ratio", {"image": image, "a": "cabinet", "b": "desk"})["answer"] == pytest.approx(
