@@ -99,3 +99,14 @@ def test_two_names_that_the_detector_puts_on_one_object_are_refused(room, monkey
         with pytest.raises(UserError, match=r"point at the .*table"):
             compare()
     assert comparisons.distance(look, desk, Thing(label="microwave")).result()["gap_m"] < 0.05
+
+
+def test_a_panel_seen_edge_on_narrows_a_gap():
+    room = Room(ENDS | {"mirror": box(0, 4.2, (0.03, 0.8, 0.5))}, walls=WALLS)
+    assert fit(room, 1.6).result()["available_m"] == pytest.approx(1.0, abs=0.15)
+
+
+def test_in_a_gap_that_runs_away_from_the_camera_an_obstacle_takes_up_its_whole_length():
+    ends = {"cabinet": box(0.9, 2.6, (0.5, 0.5, 0.5)), "desk": box(0.9, 5.3, (0.5, 0.8, 0.6))}
+    room = Room(ends | {"dresser": box(0.9, 3.9, (0.5, 0.7, 0.8))}, walls=box(0, 0, (7, 3, 12)))
+    assert fit(room, 1.2).result()["available_m"] == pytest.approx(0.7, abs=0.15)

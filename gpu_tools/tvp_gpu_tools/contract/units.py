@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 INCH_M = 0.0254
@@ -108,15 +109,26 @@ def in_words(value: float, unit: str | None, interval: list[float] | None = None
     return " ".join(filter(None, [shown.number, unit, notes and f"({notes})"]))
 
 
-def on_label(length_m: float, unit: str = "m") -> str:
-    """Short, for a picture: "1.25 m", "125 cm" or "4 ft 1 in"."""
+def on_label(length_m: float, unit: str = "m", doubt_m: float = 0.0) -> str:
+    """Short, for a picture: "1.25 m", "125 cm" or "4 ft 1 in". A length in doubt loses its last digit."""
     if unit == "ft":
-        return _imperial(length_m)
+        feet, inches = divmod(round(length_m / INCH_M), 12)
+        return f"{feet} ft{f' {inches} in' if inches else ''}" if feet else on_label(length_m, "in", doubt_m)
     if unit == "m" and length_m < 0.1:
         unit = "mm"
     value = length_m / UNIT_M[unit]
-    decimals = int(value < 10) + int(unit == "m")
-    return f"{value:.{decimals}f} {unit}"
+    is_rough = doubt_m > 0.02 and length_m > 0.03
+    step = {"m": 0.01, "mm": 10 if is_rough else 1}.get(unit, 1 if is_rough or value >= 10 else 0.1)
+    return f"{_on_grid(value, step)} {unit}"
+
+
+def together(labels: Iterable[str], joint: str) -> str:
+    """With a unit that they share given once: "49 to 114 cm"."""
+    *rest, last = labels
+    unit = last.rpartition(" ")[2]
+    if all(re.fullmatch(rf"[\d.]+ {unit}", each) for each in (*rest, last)):
+        rest = [each.removesuffix(f" {unit}") for each in rest]
+    return joint.join([*rest, last])
 
 
 def area_on_label(area_m2: float, unit: str = "m") -> str:

@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.networks.adapters.roles import DetectorAdapter
-from tvp_gpu_tools.scene.typical import common_labels, typical
+from tvp_gpu_tools.scene.typical import Typical, common_labels, typical
+
+NOT_THINGS = ("house", "tile", "cabinet door")
+"""These are parts of something, and the detector calls any whole room a house."""
 
 
 @dataclass(frozen=True)
@@ -31,25 +34,29 @@ def detect(
 def everything(
     detector: DetectorAdapter, scored_boxes: Callable[[tuple[str, ...]], tuple[Floats, Floats]]
 ) -> list[tuple[str, list[float]]]:
-    """The label and box of each common thing, surest first. A cushion may lie within a sofa's box, but no seat may."""
+    """The label and box of each common thing, surest first."""
     labels = common_labels()
     boxes, scores = scored_boxes(labels)
     best, kept = scores.max(-1), list[tuple[str, list[float]]]()
 
-    def repeats(label: str, box: Floats, other: str, other_box: list[float]) -> bool:
+    def is_part_of(label: str, box: Floats, score: float, other: str, other_box: list[float]) -> bool:
         union, smaller = overlap(box, other_box)
-        first, second = typical(label), typical(other)
-        return union > 0.5 or (smaller > 0.8 and first.shape == second.shape and _alike(first.sides_m, second.sides_m))
+        if smaller > 0.8 and _alike(typical(label), typical(other)):
+            return True
+        # A sure cushion may lie within a sofa's box, but a faint one is more likely a piece of the sofa.
+        is_within = smaller > 0.5 and np.prod(box[2:] - box[:2]) < np.prod(np.subtract(other_box[2:], other_box[:2]))
+        return bool(union > 0.5 or (is_within and score < 2 * detector.anchor_score))
 
     for index in np.argsort(-best)[: int((best >= detector.anchor_score).sum())]:
         label, box = labels[scores[index].argmax()], boxes[index].round()
-        if min(box[2:] - box[:2]) >= 2 and not any(repeats(label, box, *other) for other in kept):
+        is_a_thing = label not in NOT_THINGS and min(box[2:] - box[:2]) >= 2
+        if is_a_thing and not any(is_part_of(label, box, best[index], *other) for other in kept):
             kept.append((label, box.tolist()))
     return kept
 
 
-def _alike(a_m: Floats, b_m: Floats) -> bool:
-    return bool(abs(np.log(a_m.max() / b_m.max())) < np.log(2.5))
+def _alike(a: Typical, b: Typical) -> bool:
+    return a.shape == b.shape and bool(np.abs(np.log(a.sides_m / b.sides_m)).max() < np.log(2))
 
 
 def distinct(boxes: Floats, scores: Floats, least_score: float) -> list[Detection]:

@@ -1,5 +1,8 @@
 """An object in its photo with dimension lines, as for a listing."""
 
+import re
+
+import cv2
 import numpy as np
 
 from tvp_gpu_tools.contract.arguments import Thing
@@ -8,9 +11,10 @@ from tvp_gpu_tools.contract.caveats import caveats_in_words, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.contract.sizes import Units
-from tvp_gpu_tools.contract.units import on_label
+from tvp_gpu_tools.contract.units import on_label, together
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera, unit
+from tvp_gpu_tools.geometry.evidence import cells
 from tvp_gpu_tools.geometry.sight_lines import in_picture
 from tvp_gpu_tools.scene.look import Located, Look
 from tvp_gpu_tools.scene.typical import SIDES
@@ -44,10 +48,14 @@ def _draw(look: Look, found: Located, region: list[float] | None, units: Units) 
     outline = np.reshape(found.thing.bbox or [], (2, 2))
     size_px = float(np.ptp(outline, axis=0).max())
     is_guess = (found.fit.assumed | found.fit.cut_sides) & (np.ptp(sides_m, axis=0) > 0)
+    ends_m = np.array([interval(draws) for draws in sides_m.T])
+    doubts_m = np.ptp(ends_m, axis=1)
     figures = [
-        f"{SIDES[axis][0].upper()} {'≈ ' * int(is_guess[axis])}{on_label(sides_m[0, axis], units)}" for axis in range(3)
+        f"{side[0].upper()} {'≈ ' * int(guessed)}{on_label(size_m, units, doubt_m)}"
+        for side, guessed, size_m, doubt_m in zip(SIDES, is_guess, sides_m[0], doubts_m, strict=True)
     ]
-    lines = {axis: line for axis in range(3) if (line := _line(camera, found.fit.box, axis, size_px))}
+    off_px = cv2.distanceTransform((~look.scene.outline(outline.ravel())[0]).astype(np.uint8), cv2.DIST_L2, 3)
+    lines = {axis: line for axis in range(3) if (line := _line(camera, found.fit.box, axis, size_px, off_px))}
 
     shown = np.vstack([outline, *(path for path, _ in lines.values())])
     canvas = part_of(photo.pixels, region or _framing(shown, size_px, photo.size), SIDE_PX)
@@ -57,11 +65,12 @@ def _draw(look: Look, found: Located, region: list[float] | None, units: Units) 
         dimension(canvas, path, figures[axis], WHITE, 24)
 
     label = " ".join(found.thing.label.split())
-    title = f"{label[0].upper()}{label[1:]}:  {f' {BY} '.join(figures[axis] for axis in SHOP_ORDER)}"
+    name = re.sub(r"\btv\b", "TV", label[0].upper() + label[1:], flags=re.IGNORECASE)
+    title = f"{name}:  {f' {BY} '.join(figures[axis] for axis in SHOP_ORDER)}"
     ranges = [
-        f"{SIDES[axis]} {' to '.join(on_label(end, units) for end in interval(sides_m[:, axis]))}"
+        f"{SIDES[axis]} {together((on_label(end, units, doubts_m[axis]) for end in ends_m[axis]), ' to ')}"
         for axis in SHOP_ORDER
-        if np.ptp(sides_m[:, axis])
+        if doubts_m[axis]
     ]
     notes = [f"Measured from a photo. 90% ranges: {', '.join(ranges)}."] if ranges else []
     notes += ["≈ marks a side that the photo does not show whole."] * bool(is_guess.any())
@@ -70,10 +79,13 @@ def _draw(look: Look, found: Located, region: list[float] | None, units: Units) 
     return " ".join(" ".join([f"{title}.", *notes[:1], caveats]).split())
 
 
-def _line(camera: Camera, box: Box, axis: int, size_px: float) -> tuple[Floats, list[Floats]] | None:
+def _line(
+    camera: Camera, box: Box, axis: int, size_px: float, off_px: np.ndarray
+) -> tuple[Floats, list[Floats]] | None:
     """Beside the best of the four edges along this axis, with the two lines that lead from the edge to it.
 
-    The best is in view, on the object's outline, and low rather than high.
+    The best is in view, on the box's outline, low rather than high, and near the object, from which `off_px` is each
+    pixel's distance. So a chair's height is drawn at its back.
     """
     others = [each for each in range(3) if each != axis]
     eye = box.axes @ (camera.position - box.center_m) / box.sides_m
@@ -94,7 +106,8 @@ def _line(camera: Camera, box: Box, axis: int, size_px: float) -> tuple[Floats, 
             shift = -shift / 2
         whole = np.linalg.norm(along) / np.linalg.norm(np.diff(camera.project(edge), axis=0))
         length = np.linalg.norm(along) / size_px
-        merit = 2 * (faces_seen == 1) + 2 * inside + 4 * whole + 0.5 * (axis != 1 and ends[0, 1] < 0) + length
+        merit = 2 * (faces_seen == 1) + 2 * inside + 4 * whole + 1.5 * (axis != 1 and ends[0, 1] < 0) + 3 * length
+        merit -= 12 * off_px[cells(seen[[0, -1]], camera.size)].max() / size_px
         if length > SHORTEST:
             choices.append((merit, seen + shift, [end + np.outer([0.15, 1.25], shift) for end in seen[[0, -1]]]))
     return max(choices, key=lambda each: each[0])[1:] if choices else None

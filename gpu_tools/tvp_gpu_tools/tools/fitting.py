@@ -12,7 +12,7 @@ from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Side
 from tvp_gpu_tools.contract.reading import DRAWS, Reading, interval, metres
 from tvp_gpu_tools.contract.sizes import Way
-from tvp_gpu_tools.contract.units import in_words, on_label
+from tvp_gpu_tools.contract.units import in_words, on_label, together
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import unit
 from tvp_gpu_tools.geometry.poses import ACROSS, ALONG, UP, Pose, poses
@@ -220,7 +220,7 @@ def _draw(look: Look, room: Room, placing: Placing, item_m: Floats) -> None:
     look.sketch.polygon(Polygon(free, camera.project(free), "", np.tile(pose.space_m[0, ::2], 2)))
     base = free[0] + sides[::2] / 2 @ ways if room.kind == "corner" else free.mean(0)
     box = Box(base, sides, np.arctan2(turned[0, 2], turned[0, 0]))
-    look.sketch.wireframe(box, "item", " x ".join(map(on_label, item_m[[0, 2, 1]])), [])
+    look.sketch.wireframe(box, "item", together(map(on_label, item_m[[0, 2, 1]]), " x "), [])
 
 
 def _size(draws: Floats) -> str:

@@ -1,5 +1,6 @@
 """A room's plan with its lengths, on white, to hand to someone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,25 +11,31 @@ from tvp_gpu_tools.contract.caveats import caveats_in_words, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.contract.sizes import Units
-from tvp_gpu_tools.contract.units import UNIT_M, area_on_label, on_label
+from tvp_gpu_tools.contract.units import UNIT_M, area_on_label, on_label, together
 from tvp_gpu_tools.geometry import polygons
 from tvp_gpu_tools.geometry.camera import unit, yaw_axes
+from tvp_gpu_tools.geometry.shapes import SQUARE
 from tvp_gpu_tools.geometry.walls import find_walls
 from tvp_gpu_tools.scene.detection import everything
-from tvp_gpu_tools.scene.look import Located, Look
+from tvp_gpu_tools.scene.look import Located, Look, side_m
 from tvp_gpu_tools.scene.typical import is_opening, typical
 from tvp_gpu_tools.tools import bearing
-from tvp_gpu_tools.tools.canvas import INK, Canvas
+from tvp_gpu_tools.tools.canvas import INK, WHITE, Canvas, caption_font
 from tvp_gpu_tools.tools.outlines import refuse_crossed
 from tvp_gpu_tools.tools.places import Place, placed
 from tvp_gpu_tools.tools.sheet import BY, GREY, dimension, titled
 from tvp_gpu_tools.tools.ticks import round_step
 
-SIZE, BORDER_PX, STAND_OFF_PX = np.array([1024, 860]), 110, 40
+SIZE, BORDER_PX, STAND_OFF_PX = np.array([1024, 860]), 125, 40
 FLOOR, FURNITURE, EDGE, PALE = (248, 245, 238), (219, 230, 242), (70, 105, 145), (190, 190, 196)
 MOST_FOUND = 12
 LARGE_M2 = 0.12
 """The usual footprint of the smallest thing that is drawn unasked."""
+LOWEST_M, OPENING_M = 0.1, 0.08
+ALIVE = ("person", "child", "dog", "cat")
+NEAR_WALL = 0.12
+"""Of the distance from the camera."""
+NAME_SIZE = 14
 
 
 @dataclass(frozen=True)
@@ -52,8 +59,9 @@ def room_plan(look: Look, things: list[Thing] | None, outline: list[Place], unit
     # Square to the page, with the camera looking as nearly up it as may be.
     to_page = yaw_axes(np.angle(np.exp(4j * np.arctan2(along[2], along[0]))) / 4)[::2].T * [1, -1]
 
-    feet = [each.boxes[0].place()[:4] @ to_page for each in found]
     walls = [side.ends_m @ to_page for side in sides]
+    solid = [ends for ends, side in zip(walls, sides, strict=True) if side.is_a_wall]
+    feet = [_settled(each, each.boxes[0].place()[:4] @ to_page, solid) for each in found]
     shown = np.vstack([np.zeros(2), *feet, *walls])
     zoom = float(((SIZE - 2 * BORDER_PX) / np.maximum(np.ptp(shown, axis=0), 1e-3)).min())
     size = np.array([SIZE[0], round(np.ptp(shown[:, 1]) * zoom) + 2 * BORDER_PX])
@@ -65,20 +73,22 @@ def room_plan(look: Look, things: list[Thing] | None, outline: list[Place], unit
         canvas.solid(floor, FLOOR)
         title += f":  {area_on_label(float(polygons.enclosed(floor)), units)}"
     _draw_camera(canvas, look, to_page)
-    for corners, each in sorted(zip(feet, found, strict=True), key=lambda pair: pair[1].boxes.sides_m[0, 1]):
-        _draw_object(canvas, corners, each, units)
-    figures = [f"{'at least ' * (not side.is_whole)}{on_label(side.length_m[0], units)}" for side in sides]
-    for ends, side, figure in zip(walls, sides, figures, strict=True):
+    for ends, side in zip(walls, sides, strict=True):
+        canvas.path(ends, INK, 6 if side.is_a_wall else 1, dashed=not side.is_a_wall)
+    figures = [f"{'at least ' * (not side.is_whole)}{_figure(side.length_m, units)}" for side in sides]
+    for ends, figure in zip(walls, figures, strict=True):
         outwards = unit(ends[1] - ends[0])[::-1] * [1, -1]
         outwards *= np.sign(polygons.signed_area(floor) if is_closed else ends[0] @ outwards) or 1
-        canvas.path(ends, INK, 6 if side.is_a_wall else 1, dashed=not side.is_a_wall)
+        off_px = STAND_OFF_PX * (1 + 0.7 * abs(outwards[0]))  # A figure is wider than it is high.
         for end in ends:
-            canvas.path(end + np.outer([8, STAND_OFF_PX + 8], outwards) / zoom, GREY, 1)
-        dimension(canvas, ends + outwards * STAND_OFF_PX / zoom, figure, GREY, 19)
+            canvas.path(end + np.outer([8, off_px + 8], outwards) / zoom, GREY, 1)
+        text = figure.replace("least ", "least\n") if abs(outwards[0]) > 0.7 else figure
+        dimension(canvas, ends + outwards * off_px / zoom, text, GREY, 19)
+    key = _draw_objects(canvas, found, feet, units)
     _draw_scale(canvas, units)
 
     note = f"Measured from a photo, so it shows only what was in view. {_doubt_in_words(look, sides)}"
-    look.pictures.append(titled(canvas.finish(), title, [note]))
+    look.pictures.append(titled(canvas.finish(), title, [*key, note]))
     lengths = f" Its sides are {', '.join(figures)}." if sides else " No wall was found; give its corners in outline."
     caveats = caveats_in_words(joined(look.caveats, bearing.on_floor(look)))
     return " ".join(f"{title}.{lengths} {note} {caveats}".split())
@@ -107,25 +117,66 @@ def _seen(look: Look) -> list[Side]:
 
 
 def _furniture(look: Look) -> list[Thing]:
-    return [
-        Thing(label=label, bbox=box)
-        for label, box in everything(look.scene.detector, look.scene.scored_boxes)
-        if (usual := typical(label)).on_floor > 0.8 and usual.sides_m[::2].prod() > LARGE_M2 and label != "person"
-    ][:MOST_FOUND]
+    def is_drawn(label: str) -> bool:
+        usual = typical(label)
+        is_large = usual.sides_m[::2].prod() > LARGE_M2 and usual.sides_m[1] > LOWEST_M
+        return _is_in_a_wall(label) or (usual.on_floor > 0.8 and is_large and label not in ALIVE)
+
+    found = everything(look.scene.detector, look.scene.scored_boxes)
+    return [Thing(label=label, bbox=box) for label, box in found if is_drawn(label)][:MOST_FOUND]
 
 
-def _draw_object(canvas: Canvas, corners: Floats, found: Located, units: Units) -> None:
-    width_m, _, depth_m = found.boxes.sides_m[0]
-    sizes = [on_label(width_m, units)] + [on_label(depth_m, units)] * (not is_opening(found.thing.label))
-    canvas.solid(corners, FURNITURE)
-    canvas.path(np.vstack([corners, corners[0]]), EDGE, 1)
-    canvas.tag(corners.mean(0), f"{found.thing.label[:30]}\n{BY.join(sizes)}", 14)
+def _is_in_a_wall(label: str) -> bool:
+    return is_opening(label) or typical(label) is typical("door") or typical(label) is typical("window")
+
+
+def _settled(found: Located, corners: Floats, walls: Sequence[Floats]) -> Floats:
+    """Its depth is less sure than a wall's, so furniture is moved out of a wall, and a door or a window into one."""
+    for start, end in sorted(walls, key=lambda ends: _apart(corners.mean(0), ends)):
+        along, reach = unit(end - start), np.linalg.norm(np.diff(corners[:3], axis=0), axis=-1).max()
+        outwards = along[::-1] * [1, -1]
+        outwards *= np.sign(start @ outwards)
+        if _apart(corners.mean(0), np.array([start, end])) > max(reach / 2, NEAR_WALL * np.linalg.norm(corners[0])):
+            break
+        beyond = (corners - start) @ outwards
+        if _is_in_a_wall(found.thing.label):
+            middle = corners.mean(0) - beyond.mean() * outwards
+            return np.asarray(middle + SQUARE * [reach, OPENING_M] @ [along, outwards])
+        corners = corners - max(beyond.max(), 0) * outwards
+    return corners
+
+
+def _apart(point: Floats, ends: Floats) -> float:
+    along = ends[1] - ends[0]
+    return float(np.linalg.norm(ends[0] + np.clip((point - ends[0]) @ along / (along @ along), 0, 1) * along - point))
+
+
+def _draw_objects(canvas: Canvas, found: list[Located], feet: list[Floats], units: Units) -> list[str]:
+    """Gives the key to their numbers."""
+    for corners, each in sorted(zip(feet, found, strict=True), key=lambda pair: -polygons.enclosed(pair[0])):
+        canvas.solid(corners, WHITE if _is_in_a_wall(each.thing.label) else FURNITURE)
+    entries = []
+    for number, (corners, each) in enumerate(zip(feet, found, strict=True), 1):
+        label = " ".join(each.thing.label.split())[:40]
+        sides_m = [side_m(each.boxes, "length")] if _is_in_a_wall(label) else each.boxes.sides_m.T[::2]
+        canvas.path(np.vstack([corners, corners[0]]), EDGE, 1)
+        has_room = caption_font(NAME_SIZE).getlength(f"{number} {label}") + 14 < np.ptp(corners[:, 0]) * canvas.zoom
+        canvas.tag(corners.mean(0), f"{number} {label}" if has_room else str(number), NAME_SIZE)
+        entry = f"{number} {label}, {together((_figure(draws, units) for draws in sides_m), BY)}"
+        entries.append(entry.replace(" ", "\N{NO-BREAK SPACE}"))
+    return [";   ".join(entries)] if entries else []
+
+
+def _figure(draws_m: Floats, units: Units) -> str:
+    return on_label(draws_m[0], units, np.ptp(interval(draws_m)))
 
 
 def _draw_camera(canvas: Canvas, look: Look, to_page: Floats) -> None:
     camera = look.space.camera
     rays = unit(camera.rays(np.array([[0, 0.5], [1, 0.5]]) * camera.size) @ to_page)
-    canvas.solid(np.vstack([np.zeros(2), rays * 34 / canvas.zoom]), PALE)
+    cone = np.vstack([np.zeros(2), rays * 34 / canvas.zoom])
+    canvas.solid(cone, PALE)
+    canvas.keep_clear(cone)
     canvas.dot((0, 0), GREY)
     canvas.caption((0, 0), "camera", GREY, 14)
 
