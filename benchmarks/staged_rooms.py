@@ -88,7 +88,10 @@ def _attempt(rng, size):
         for a, b, c in _borders(to_picture, columns, rows):
             cover = cover * np.clip(a * x + b * y + c + 0.5, 0, 1)
         colours = cv2.remap(
-            texture, *(each / np.maximum(depth, 1e-6) - 0.5 for each in (u, v)), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+            texture,
+            *(each / np.maximum(depth, 1e-6) - 0.5 for each in (u, v)),
+            cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
         )
         part = picture[low[1] : high[1], low[0] : high[0]]
         part += cover[..., None] * (colours - part)

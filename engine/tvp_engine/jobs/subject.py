@@ -15,7 +15,7 @@ from tvp_engine.store.photos import Photos
 from tvp_engine.values.example import PhotoFacts
 from tvp_engine.values.inputs import PhotoArguments
 from tvp_engine.values.pinned import Pinned
-from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.arguments import Known, Reference
 from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.declare import validate
 from tvp_gpu_tools.contract.errors import UserError
@@ -41,7 +41,8 @@ class Subject:
         self.job, self.perception = job, perception
         self._photos, self._scenes, self._folders = photos, scenes, Folders(job.settings)
         given = validate(PhotoArguments, arguments | {"known": None}, "the arguments")
-        self.wants_pictures = given.pictures
+        self.wants_pictures, self._image = given.pictures, given.image
+        self._unused_gauge = ""
         stated = arguments.get("known") or {}
         self.photo = self._open(given.image, job.pinned.photo)
         if job.pinned.photo is None:
@@ -51,6 +52,7 @@ class Subject:
         if job.pinned.known is None:
             self._settle_known(validate(Known, stated, "known", self.frame))
         self.known = Known.model_validate(job.pinned.known)
+        self._was_given_a_reference = bool(validate(Known, stated, "known").reference)
 
     @property
     def other_facts(self) -> list[PhotoFacts]:
@@ -115,7 +117,8 @@ class Subject:
             if value and name not in ("pin", "confirmed")
         ]
         pinned = ", now pinned to this photo" if self.known.pin else ""
-        return f"Used the {' and the '.join(given)}{pinned}." if given else ""
+        used = f"Used the {' and the '.join(given)}{pinned}." if given else ""
+        return f"{used} {self._unused_gauge}".strip()
 
     def look(self, frame: Frame | None = None) -> Look:
         return self._scenes.look(self.photo, self.known, frame or self.frame, self._vqa, self.other_photos)
@@ -127,10 +130,32 @@ class Subject:
             survey = (earlier.without(set(removed)) if removed else earlier) | (more or Survey())
             self.known = self.known.model_copy(update={"survey": survey})
 
+    def take_gauge(self, reference: Reference | None) -> None:
+        """For the rest of this job: one that the question speaks of, as a model marked it."""
+        if not (reference and reference.gauge) or self.known.reference:
+            return
+        earlier = self.known
+        try:
+            marked = earlier.model_copy(update={"reference": reference})
+            self.known = self._scenes.traced(self._original(), marked, self.frame)
+            self.look().check(["reference"])
+        except UserError as error:
+            self.known, self._unused_gauge = earlier, f"The {reference.label or 'reference'} was not used. {error}"
+
+    def _original(self) -> Photo:
+        """A job that was resumed has only the working copy, and edges are sharper in the file."""
+        try:
+            photo = self._open(self._image, None)
+        except UserError:
+            return self.photo
+        return photo if photo.digest == self.photo.digest else self.photo
+
     def keep_survey(self) -> None:
-        """One that has grown long is dropped, as every later prompt would hold it."""
-        if (survey := self.known.survey) and len(survey.points) <= MOST_KEPT_POINTS:
-            self._photos.keep_survey(self.photo.digest, survey.without(set()), self.other_facts)
+        """With the gauge that a model marked. One that has grown long is dropped, as every prompt would hold it."""
+        survey, reference = self.known.survey or Survey(), self.known.reference
+        gauge = reference if reference and reference.trace and not self._was_given_a_reference else None
+        if (survey or gauge) and len(survey.points) <= MOST_KEPT_POINTS:
+            self._photos.keep_survey(self.photo.digest, survey.without(set()), self.other_facts, gauge)
         else:
             self._photos.drop_survey(self.photo.digest)
 

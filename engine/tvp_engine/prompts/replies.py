@@ -23,6 +23,7 @@ from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.results import Basis
 from tvp_engine.values.weighing import Ends
 from tvp_engine.values.words import words_in
+from tvp_gpu_tools.contract.arguments import Reference
 from tvp_gpu_tools.contract.declare import describe, validate
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import Frame
@@ -82,10 +83,22 @@ def _survey_in_pixels(survey: Any, info: ValidationInfo) -> Survey:
         raise ValueError(error.message.removesuffix(".")) from None
 
 
+def _reference_in_pixels(reference: Any, info: ValidationInfo) -> Reference:
+    if isinstance(reference, dict):
+        reference = reference | _in_pixels(
+            {key: reference[key] for key in reference.keys() & {"corners", "bbox"}}, info
+        )
+    try:
+        return validate(Reference, reference, "reference", _frame(info))
+    except UserError as error:
+        raise ValueError(error.message.removesuffix(".")) from None
+
+
 Mark = Annotated[list[float], Field(min_length=4, max_length=4)]
 ProgramOnObjects = Annotated[Program, AfterValidator(_holds_no_grid_places)]
 ObjectsInPicture = Annotated[Objects, AfterValidator(_in_the_picture)]
 SurveyInPicture = Annotated[Survey, BeforeValidator(_survey_in_pixels)]
+ReferenceInPicture = Annotated[Reference, BeforeValidator(_reference_in_pixels)]
 
 
 class Text(Reply, frozen=True):
@@ -97,6 +110,7 @@ class Draft(Reply, Expected, frozen=True):
     estimate: Value | bool | None = None
     mark: Mark | None = None
     survey: SurveyInPicture | None = None
+    reference: ReferenceInPicture | None = None
     objects: ObjectsInPicture = {}
     programs: list[ProgramOnObjects] = []
     job: Annotated[str, AfterValidator(lambda name: " ".join(words_in(name)[:4])[:60])] = ""
@@ -125,6 +139,7 @@ class Marking(Reply, Expected, frozen=True):
     ends: Ends = "clear"
     mark: Mark | None = None
     survey: SurveyInPicture | None = None
+    reference: ReferenceInPicture | None = None
     objects: ObjectsInPicture = Field({}, validation_alias="places")
     values: dict[str, JsonValue] = {}
     answer: ProgramOnObjects = "result"

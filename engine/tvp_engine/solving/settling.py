@@ -9,7 +9,7 @@ from tvp_engine.values.answers import Value, rounded
 from tvp_engine.values.figures import is_number, unit_of_field
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.results import Basis
-from tvp_engine.values.weighing import Ends, chance_of_measured, weighed, widened
+from tvp_engine.values.weighing import CAREFUL_ENDS_SIGMA, ENDS_SIGMA, Ends, chance_of_measured, weighed, widened
 from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.units import unit_of
@@ -30,9 +30,12 @@ def settle(
     found, basis = _weighed(run, by_eye, trusted, unit, is_counted=is_counted, is_asked=ends is not None)
     if ends is None:
         return found, basis
+    sigma = (CAREFUL_ENDS_SIGMA if run and run.look.space.gauged else ENDS_SIGMA)[ends]
     if isinstance(found.value, dict):
-        return replace(found, value=rounded(found.value), intervals=_widened(found.value, found.intervals, ends)), basis
-    return replace(found, interval=_widened(found.value, found.interval, ends)), basis
+        return replace(
+            found, value=rounded(found.value), intervals=_widened(found.value, found.intervals, sigma)
+        ), basis
+    return replace(found, interval=_widened(found.value, found.interval, sigma)), basis
 
 
 def disagrees(run: Run, by_eye: Value | None, unit: str | None) -> bool:
@@ -57,14 +60,14 @@ def _is_far(value: Any, interval: list[float] | None, by_eye: Any, unit: str | N
     return not (is_in_range or math.isclose(value, by_eye, rel_tol=most))
 
 
-def _widened(value: Any, ranges: Any, ends: Ends) -> Any:
+def _widened(value: Any, ranges: Any, sigma: float) -> Any:
     if not ranges:
         return ranges
     if isinstance(value, dict):
-        return {name: _widened(value[name], each, ends) for name, each in ranges.items()}
+        return {name: _widened(value[name], each, sigma) for name, each in ranges.items()}
     if isinstance(value, list):
-        return [_widened(*pair, ends) for pair in zip(value, ranges, strict=True)]
-    return widened(value, ranges, ends) if isinstance(value, float) else ranges
+        return [_widened(*pair, sigma) for pair in zip(value, ranges, strict=True)]
+    return widened(value, ranges, sigma) if isinstance(value, float) else ranges
 
 
 def _weighed_figures(found: Finding, by_eye: dict[str, Any]) -> tuple[Finding, Basis]:

@@ -18,7 +18,8 @@ from tvp_engine.values.answers import rounded
 from tvp_engine.values.objects import things_in
 from tvp_engine.values.prompt import Prompt
 from tvp_engine.values.results import Done
-from tvp_gpu_tools.contract.survey import Survey
+from tvp_gpu_tools.contract.arguments import Reference
+from tvp_gpu_tools.contract.gauges import may_name_a_gauge
 from tvp_gpu_tools.photos.photo import jpeg
 from tvp_gpu_tools.tools.views import for_review, with_ticks
 
@@ -28,7 +29,7 @@ def solve(subject: Subject, memory: Memory, question: str) -> Done:
     has_second_chance = True
     attempt = memory.recall(subject, question)
     if attempt is None and (marking := mark(subject, memory, question)):
-        attempt = first_run(Attempt.of(subject, memory.runner, question, marking), marking.survey, [marking.program])
+        attempt = first_run(Attempt.of(subject, memory.runner, question, marking), marking, [marking.program])
         if not disagrees(attempt.runs[0], attempt.estimate, attempt.expected.unit):
             memory.record_uses(attempt)
             subject.keep_survey()
@@ -40,7 +41,7 @@ def solve(subject: Subject, memory: Memory, question: str) -> Done:
         attempt = replace(Attempt.of(subject, memory.runner, question, draft), job=draft.job)
         if not draft.programs:
             return by_eye(attempt, draft.reason)
-        attempt = first_run(attempt, draft.survey, draft.programs)
+        attempt = first_run(attempt, draft, draft.programs)
     if all(run.error for run in attempt.runs):
         attempt, has_second_chance = repair(attempt), False
 
@@ -99,8 +100,9 @@ def write(subject: Subject, memory: Memory, question: str) -> Draft:
     return ask_for_places(subject, "write", "writer", prompt, Draft, {})
 
 
-def first_run(attempt: Attempt, survey: Survey | None, programs: list[str]) -> Attempt:
-    attempt.subject.resurvey(survey)
+def first_run(attempt: Attempt, seen: Draft | Marking, programs: list[str]) -> Attempt:
+    attempt.subject.resurvey(seen.survey)
+    attempt.subject.take_gauge(seen.reference)
     return attempt.run(programs)
 
 
@@ -132,18 +134,28 @@ def correct(attempt: Attempt, verdict: Review) -> Attempt:
     return attempt.run([run.program for run in attempt.runs])
 
 
-def _about_the_photo(template: str, subject: Subject, **values: object) -> Prompt:
+def _about_the_photo(template: str, subject: Subject, question: str, **values: object) -> Prompt:
     prefetch(subject)
     known, picture = subject.known, jpeg(with_ticks(subject.photo.pixels))
     return render(
         template,
         (picture,),
         photo=subject.photo,
+        question=question,
+        gauge=_gauge(known.reference),
+        names_a_gauge=known.reference is None and may_name_a_gauge(question),
         has_reference=known.reference is not None,
         reference_ends=rounded(known.reference.points) if known.reference else None,
         survey=shown(known.survey),
         **values,
     )
+
+
+def _gauge(reference: Reference | None) -> dict[str, object] | None:
+    if not (reference and reference.trace):
+        return None
+    middle = [round(sum(each) / 4) for each in zip(*reference.trace.corners, strict=True)]
+    return {"label": reference.label or "reference", "middle": middle}
 
 
 def _pictures(attempt: Attempt) -> tuple[bytes, ...]:

@@ -12,7 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from tvp_engine.store.database import Store
 from tvp_engine.values.example import PhotoFacts
-from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.contract.arguments import Known, Reference
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.photos.photo import Photo
 
@@ -61,6 +61,8 @@ class Photos:
         if pinned_others:
             given.setdefault("other_photos", [str(self._path(each.digest)) for each in pinned_others])
         fields, kept_others = self._stored("surveys", "survey", digest)
+        if (gauge := fields.pop("reference", None)) and not pinned.reference:
+            given.setdefault("reference", Reference.model_validate(gauge))
         stored = [(pinned.survey, pinned_others), (Survey.model_validate(fields), kept_others)]
         surveys = [each if _digests(its) == wanted else each.in_one_photo() for each, its in stored if each]
         if surveys := [*surveys, *filter(None, [known.survey])]:
@@ -77,8 +79,11 @@ class Photos:
         )
         return [(row["photo"], row["other"]) for row in rows]
 
-    def keep_survey(self, digest: str, survey: Survey, others: Sequence[PhotoFacts] = ()) -> None:
-        self._write("surveys", digest, survey.model_dump(mode="json"), others)
+    def keep_survey(
+        self, digest: str, survey: Survey, others: Sequence[PhotoFacts] = (), gauge: Reference | None = None
+    ) -> None:
+        marked = {"reference": gauge.model_dump(mode="json", exclude_unset=True)} if gauge else {}
+        self._write("surveys", digest, survey.model_dump(mode="json") | marked, others)
 
     def drop_survey(self, digest: str) -> None:
         self._store.change("DELETE FROM surveys WHERE photo = ?", digest)

@@ -20,6 +20,8 @@ MOST_TRUSTED = 0.97
 Ends = Literal["given", "clear", "unsure"]
 ENDS_SIGMA: dict[Ends, float] = {"given": 0.0, "clear": 0.07, "unsure": 0.15}
 """The solve knows how well it placed two points, but not whether they are the ends that the person meant."""
+CAREFUL_ENDS_SIGMA: dict[Ends, float] = {"given": 0.0, "clear": 0.015, "unsure": 0.1}
+"""The same for a photo that was taken to measure one thing, with a gauge beside it."""
 
 
 def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, list[float]]:
@@ -45,8 +47,8 @@ def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, l
     return value, new_ends
 
 
-def widened(value: float, interval: list[float], ends: Ends) -> list[float]:
-    reach = SIGMAS_TO_90 * ENDS_SIGMA[ends]
+def widened(value: float, interval: list[float], ends_sigma: float) -> list[float]:
+    reach = SIGMAS_TO_90 * ends_sigma
     if min(value, *interval) > 0:
         return [float(each) for each in value * np.exp([-1, 1] * np.hypot(np.log(np.divide(interval, value)), reach))]
     below, above = np.hypot(np.subtract(interval, value), reach * value).tolist()

@@ -77,3 +77,10 @@ def rectangle(label: str, size_m: tuple[float, float]) -> Gauge:
 
 def is_coin(label: str) -> bool:
     return bool(re.search(r"\b(coin|penny|cent)\b", label, re.IGNORECASE))
+
+
+def may_name_a_gauge(question: str) -> bool:
+    """By a word for one, or by two sides with a unit."""
+    words = r"a[345]|sheet|paper|card|coin|penny|cent|quarter|nickel|dime|euro"
+    sides = r"\d[a-z\"' ]{0,7}(x|by|\N{MULTIPLICATION SIGN}) ?[\d.,]+ ?(mm|cm|m|in|inch|inches|ft|feet)"
+    return bool(re.search(rf"\b({words})\b|{sides}\b|[\N{{EURO SIGN}}\N{{POUND SIGN}}]", question, re.IGNORECASE))

@@ -222,7 +222,9 @@ class GaugedSpace(SurveyedSpace):
                 "or use on='surface'.",
             )
         side_px, missed_px = max(self.camera.size), miss_px(self.scene.photo.pixels, pixel)
-        sigma_px = POINTING_SIGMA * side_px if missed_px is None else np.hypot(ON_AN_EDGE_SIGMA * side_px, missed_px / 2)
+        sigma_px = (
+            POINTING_SIGMA * side_px if missed_px is None else np.hypot(ON_AN_EDGE_SIGMA * side_px, missed_px / 2)
+        )
         places = plane.places(pixel + noise(rng, DRAWS, 1, 2) * sigma_px)
         points = plane.in_world(np.where(np.isnan(places), 3 * places[0], places))[:, 0]
         points = points + (plane.eye - points) * thickness_sigma * noise(rng, DRAWS, 1)

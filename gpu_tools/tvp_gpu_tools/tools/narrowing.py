@@ -19,6 +19,8 @@ def cheapest(look: Look, draws: ArrayLike, caveats: Iterable[Caveat], *, is_aske
     for caveat in sorted(caveats, key=lambda each: each.kind != "cut"):
         if caveat.kind in ("cut", "assumed"):
             return Advice("whole" if caveat.kind == "cut" else "other_side", caveat.label, caveat.side)
+    if look.space.gauged:
+        return Advice("nearer_gauge")
     values = np.asarray(draws, float)
     by_scale, by_lens = (_share(values, each) for each in (look.scale, look.space.doubt.focal))
     if by_lens > max(by_scale, LEAST_SHARE) and not look.scene.photo.exif_focal_px:

@@ -71,6 +71,8 @@ def for_review(look: Look) -> list[Pixels]:
     """
     sketch, space, canvas = look.sketch, look.space, Canvas(look.scene.photo.pixels)
     is_in_3d = bool(space.survey.points or sketch.wireframes or sketch.spans or sketch.dots)
+    if space.gauged and not sketch.wireframes:  # Its own outline shows the plane, with no depth map.
+        is_in_3d = len(space.survey.points) > 2
     scale = _scale(look) if is_in_3d else 1.0
     if is_in_3d:
         draw_floor(canvas, space, scale, 0.3)
