@@ -1,8 +1,10 @@
 import csv
 import json
+import re
 
 import pytest
 from PIL import Image
+from scipy.stats import binomtest
 
 from rendered import Eyes, random_room
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, proposal, question
@@ -44,6 +46,26 @@ def prompts(api):
     return [str([each["messages"][0], each["messages"][1]["content"][-1]]) for each in api.requests]
 
 
+@pytest.fixture
+def predicted(tmp_path):
+    def predicted(*cases):
+        """Each case is a photo's name, a truth and a prediction."""
+        rows = [
+            {"id": f"q{index}", "image": f"{photo}.png", "question": "What?", "answer": truth, "prediction": said}
+            for index, (photo, truth, said) in enumerate(cases)
+        ]
+        (path := tmp_path / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        return Evaluation(path, tmp_path / "out").report(path)
+
+    return predicted
+
+
+def listed(tmp_path):
+    """What the page shows of each question before it is opened."""
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    return re.findall(r'(?s)<b class="\w+">(\w+)</b>.*?<span>(.*?)</span></summary>', page)
+
+
 def test_the_scorer_gives_the_published_totals(data, tmp_path):
     folder = data / "omni3d-dev"
     arm = Evaluation(folder / "annotations.json", tmp_path).report(folder / "by-eye.jsonl")["arms"]["predictions"]
@@ -59,6 +81,51 @@ def test_a_failure_counts_as_wrong_and_only_it_is_asked_again(run):
     assert {name: each["strict"] for name, each in arm["by"]["difficulty"].items()} == {"easy": 50, "hard": 0}
     with pytest.raises(UserError, match="another seed"):
         run("direct", seed=1)
+
+
+def test_a_failure_and_a_decline_are_listed_with_their_reasons(run, image, tmp_path):
+    rows = [{"image": image, "question": "Why is it blue?", "answer": "paint"}]
+    with pytest.raises(UserError, match="400"):
+        run("direct", 400, rows=rows)
+    report = Evaluation(tmp_path / "set.jsonl", tmp_path / "out").report()
+    assert report["arms"]["direct"]["failures"] == {"provider_error": 1}
+    assert re.search(r"The model's provider failed +direct +1", report["summary"])
+    run("default", rows=rows, effort="fast")
+    (failed, why), (declined, why_not) = listed(tmp_path)
+    assert (failed, declined) == ("Failed", "Declined")
+    assert "400" in why and "have a model answer" in why_not
+    with (tmp_path / "out" / "answers.csv").open(encoding="utf-8-sig") as file:
+        assert "400" in next(csv.DictReader(file))["failure"]
+
+
+def test_truths_and_answers_are_shown_as_people_write_them(predicted, tmp_path):
+    cases = [("1 ft 4 in", None), ("125 cm", "1.5 m"), (2 / 3, 0.1 + 0.55), (123456, "many"), ("yes", True), (0, 0)]
+    predicted(*(("a", *case) for case in cases))
+    assert listed(tmp_path) == [
+        ("Unanswered", "Truth: 1.333 ft. No answer was given."),
+        ("Wrong", "Truth: 125 cm. Answer: 150 cm, which is 20.0% too high."),
+        ("Right", "Truth: 0.6667. Answer: 0.65, which is 2.5% too low."),
+        ("Wrong", "Truth: 123456. Answer: many, which is not a number."),
+        ("Right", "Truth: yes. Answer: yes."),
+        ("Right", "Truth: 0. Answer: 0."),
+    ]
+    assert not re.search(r"\d{7}|None", (tmp_path / "out" / "answers.csv").read_text("utf-8"))
+
+
+@pytest.mark.parametrize(("right", "photos"), [(1, 1), (0, 3), (5, 5), (28, 40)])
+def test_with_one_question_a_photo_the_interval_is_the_exact_binomial_one(predicted, right, photos):
+    arm = predicted(*((each, "yes", each < right) for each in range(photos)))["arms"]["predictions"]
+    exact = [100 * end for end in binomtest(right, photos).proportion_ci()]
+    assert arm["strict_interval"] == pytest.approx(exact, abs=4)
+
+
+def test_many_questions_on_one_photo_and_arms_that_agree_do_not_look_certain(predicted, run, image):
+    low, high = predicted(*(("a", "yes", each % 2 == 0) for each in range(20)))["arms"]["predictions"]["mra_interval"]
+    assert low < 5 and high > 95
+    rows = [{"image": image, "question": "Why is it blue?", "answer": "paint"}]
+    run("direct", {"answer_type": "text", "estimate": "dye"}, rows=rows)
+    low, high = run("default", rows=rows, effort="fast")["differences"][0]["strict_interval"]
+    assert low < -90 and high > 90
 
 
 def test_a_photo_replaced_under_its_name_is_asked_about_again(run, room, tmp_path):

@@ -57,7 +57,7 @@ class Evaluation:
         if not runs:
             raise UserError("not_found", f"{self._out} holds no run on this data set; name some --arms.")
         passes = {name: figures.score(run, self._entries, self._truths) for name, run in runs.items()}
-        answers = {name: figures.final(each) for name, each in passes.items()}
+        answers = {name: self._in_order(figures.final(each)) for name, each in passes.items()}
         found: figures.Figures = {
             "dataset": self._name,
             "arms": {name: figures.of_arm(run, passes[name], self._by) for name, run in runs.items()},
@@ -66,6 +66,11 @@ class Evaluation:
         write_report(self._out, found, runs, answers)
         page = str(self._out / "report.html")
         return done(in_text(found), "", f"Report: {page}", **found, report=page)
+
+    def _in_order(self, answers: list[figures.Scored]) -> list[figures.Scored]:
+        """The data set's, whatever order they were asked in."""
+        by_id = {each.line.id: each for each in answers}
+        return [by_id[name] for name in self._entries if name in by_id]
 
     def _without_replaced_photos(self, run: ArmRun) -> ArmRun:
         def stands(line: Line) -> bool:

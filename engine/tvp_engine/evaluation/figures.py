@@ -58,6 +58,8 @@ class Difference(Totals):
 class ArmFigures(Totals):
     columns: dict[str, dict[Literal["questions", "score"], float | None]]
     answered: dict[str, float | None]
+    failures: dict[str, int]
+    """How many questions have no answer, by code."""
     per_answer: dict[str, float]
     passes: dict[int, Pass]
     programs: Programs
@@ -79,6 +81,11 @@ class Scored:
     line: Line
     strict: float
     mra: float
+
+    @property
+    def failure(self) -> str | None:
+        """The code of what kept it from having an answer."""
+        return self.line.result.get("code", "no_answer") if self.line.result.get("answer") is None else None
 
     @property
     def holds(self) -> bool | None:
@@ -106,7 +113,7 @@ def final(passes: Mapping[int, list[Scored]]) -> list[Scored]:
 
 def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -> ArmFigures:
     answers, lines = final(passes), run.lines
-    answered = [each for each in answers if each.line.result.get("answer") is not None]
+    answered = [each for each in answers if not each.failure]
     usage = sum(map(Counter, [line.usage for line in lines] + list(run.record.get("upkeep", {}).values())), Counter())
     groups = {column: _grouped(answers, partial(_category, column)) for column in by}
     return {
@@ -124,6 +131,7 @@ def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -
             "intervals": len(held := [each.holds for each in answered if each.holds is not None]),
             "intervals_hold": _percent(held),
         },
+        "failures": dict(Counter(each.failure for each in answers if each.failure).most_common()),
         "per_answer": {name: total / len(lines) for name, total in usage.items()}
         | {"seconds": statistics.median(line.seconds for line in lines)},
         "passes": {number: {**totals(group), **programs(run, group)} for number, group in passes.items()},
@@ -140,7 +148,7 @@ def of_arm(run: ArmRun, passes: Mapping[int, list[Scored]], by: Sequence[str]) -
 
 
 def totals(answers: Sequence[Scored]) -> Totals:
-    return _estimates(answers, [(each.strict, each.mra) for each in answers])
+    return _estimates(answers, [(each.strict, each.mra) for each in answers], least=0)
 
 
 def differences(arms: Mapping[str, list[Scored]]) -> list[Difference]:
@@ -150,7 +158,7 @@ def differences(arms: Mapping[str, list[Scored]]) -> list[Difference]:
         others = {each.line.id: each for each in arms[first]}
         if both := [each for each in arms[second] if each.line.id in others]:
             gains = [(each.strict - others[each.line.id].strict, each.mra - others[each.line.id].mra) for each in both]
-            found.append(Difference(arm=second, against=first, **_estimates(both, gains)))
+            found.append(Difference(arm=second, against=first, **_estimates(both, gains, least=-1)))
     return found
 
 
@@ -168,13 +176,20 @@ def programs(run: ArmRun, answers: Sequence[Scored]) -> Programs:
     }
 
 
-def _estimates(answers: Sequence[Scored], values: Sequence[tuple[float, float]]) -> Totals:
-    """Means with 95% bootstrap intervals. Whole photos are resampled, as questions about one photo err together."""
+def _estimates(answers: Sequence[Scored], values: Sequence[tuple[float, float]], least: float) -> Totals:
+    """Means of values from `least` to 1, with 95% intervals from a Bayesian bootstrap.
+
+    Whole photos are weighed, as questions about one photo err together. Resampling alone would make a few photos that
+    agree look certain, so each end is found with one more photo, whose scores are all at that extreme.
+    """
     photos = np.unique([each.entry.asked.image for each in answers], return_inverse=True)[1]
     sums = np.zeros((photos.max() + 1, 3))
     np.add.at(sums, photos, np.column_stack([values, np.ones(len(values))]))
-    drawn = np.random.default_rng(0).multinomial(len(sums), np.full(len(sums), 1 / len(sums)), RESAMPLES) @ sums
-    intervals = 100 * np.quantile(drawn[:, :2] / drawn[:, 2:], [0.025, 0.975], axis=0).T
+    weights, ends = np.random.default_rng(0).dirichlet(np.ones(len(sums) + 1), RESAMPLES), []
+    for extreme, share in ((least, 0.025), (1, 0.975)):
+        drawn = weights @ np.vstack([sums, sums[:, 2].mean() * np.array([extreme, extreme, 1])])
+        ends.append(np.quantile(drawn[:, :2] / drawn[:, 2:], share, axis=0))
+    intervals = 100 * np.transpose(ends)
     strict, mra = (100 * np.mean(values, axis=0)).tolist()
     return {
         "questions": len(answers),

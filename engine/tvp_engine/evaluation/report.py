@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tvp_engine.evaluation.figures import COLUMNS, Figures, Scored, Totals
+from tvp_engine.evaluation.marking import cause, mark
 from tvp_engine.evaluation.plots import plots
 from tvp_engine.evaluation.runs import ArmRun
 from tvp_gpu_tools.contract.errors import UserError
@@ -49,6 +50,8 @@ def tables(figures: Figures) -> dict[str, Table]:
             [name, *_totals(arm), *(_shown(arm["columns"].get(column, {}).get("score")) for column in columns)]
             for name, arm in arms.items()
         ],
+        "Questions with no answer, which count as wrong": [["Reason", "Arm", "Questions"]]
+        + [[cause(code), name, str(count)] for name, arm in arms.items() for code, count in arm["failures"].items()],
         "Paired differences": [["Arms", *totals]]
         + [[f"{each['arm']} - {each['against']}", *_totals(each, "+")] for each in figures["differences"]],
         "Where it answers": [["Arm", "Answered", "Strict", "Floats", "Within 10%", "Intervals", "That hold"]]
@@ -61,6 +64,7 @@ def tables(figures: Figures) -> dict[str, Table]:
             + [_shown(arm["per_answer"].get(f)) for f in ("model_calls", "input_tokens", "output_tokens", "seconds")]
             + [_shown(arm["programs"]["only_learned"]), _shown(arm["programs"]["median_complexity"])]
             for name, arm in arms.items()
+            if name != "predictions"
         ],
     }
     for name, arm in arms.items():
@@ -93,15 +97,16 @@ def write_report(out: Path, figures: Figures, runs: Mapping[str, ArmRun], answer
         plots={title: base64.b64encode(svg).decode() for title, svg in plots(figures["arms"], runs).items()},
         runs=runs,
         answers=answers,
+        mark=mark,
     )
     ledger.write(out / "report.html", page.encode())
     sheet = csv.writer(text := io.StringIO())
-    sheet.writerow(["arm", "id", "question", "truth", "answer", "unit", "strict", "mra"])
+    sheet.writerow(["arm", "id", "question", "truth", "answer", "unit", "strict", "mra", "failure"])
     for name, scored in answers.items():
         for each in scored:
-            said = _in_truths_unit(each)
+            said, failure = _in_truths_unit(each), mark(each).remark if each.failure else None
             cells = name, each.line.id, each.entry.asked.question, each.truth.value, *said, each.strict, each.mra
-            sheet.writerow(map(_as_text, cells))
+            sheet.writerow(map(_as_cell, [*cells, failure]))
     ledger.write(out / "answers.csv", text.getvalue().encode("utf-8-sig"))
 
 
@@ -111,17 +116,19 @@ def _in_truths_unit(scored: Scored) -> tuple[object, str | None]:
     if not scored.truth.unit:
         return answer, unit
     number = scored.truth.number(answer, unit)
-    return answer if math.isnan(number) else float(f"{number:.6g}"), scored.truth.unit
+    return answer if math.isnan(number) else number, scored.truth.unit
 
 
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+def _as_cell(cell: object) -> object:
+    if isinstance(cell, float) and not cell.is_integer():
+        return float(f"{cell:.6g}")
+    # A spreadsheet would run text that starts like a formula.
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) else cell
 
 
 def _totals(totals: Totals, sign: str = "") -> list[str]:
     def ranged(mean: float, interval: list[float]) -> str:
-        return f"{mean:{sign}.1f} ({interval[0]:{sign}.1f} to {interval[1]:{sign}.1f})"
+        return f"{mean:{sign}z.1f} ({interval[0]:{sign}z.1f} to {interval[1]:{sign}z.1f})"
 
     strict, mra = ranged(totals["strict"], totals["strict_interval"]), ranged(totals["mra"], totals["mra_interval"])
     return [str(totals["questions"]), strict, mra]
