@@ -105,6 +105,9 @@ class Eyes:
         scores = [[0.5 * (name.partition(" #")[0] == label) for label in labels] for name in room.things]
         return np.array([room.bbox(name) for name in room.things]).reshape(-1, 4), np.reshape(scores, (-1, len(labels)))
 
+    def uprightness(self, photo):
+        return np.ones(1)
+
     def mask(self, photo, box_xyxy):
         room = self.rooms[photo.digest]
         return room.owner == np.argmin([np.abs(box_xyxy - room.bbox(name)).sum() for name in room.things])

@@ -29,6 +29,9 @@ class Eyes(Protocol):
     def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
         """Every proposed xyxy box, and its score (0 to 1) for each label."""
 
+    def uprightness(self, photo: Photo) -> Floats:
+        """For each of those boxes, about 1 if it looks upright and -1 if it looks turned."""
+
     def mask(self, photo: Photo, box_xyxy: Floats) -> Mask: ...
 
     def depth_m(self, photo: Photo) -> Floats: ...
@@ -65,6 +68,9 @@ class Perception:
         prompts = [self.detector.prompt(label) for label in labels]
         text = self._once("text", (detector, prompts), "encode_labels", prompts)
         return np.clip(seen["boxes_xyxy"], 0, photo.size * 2), self.detector.scores(seen, text)
+
+    def uprightness(self, photo: Photo) -> Floats:
+        return self.detector.uprightness(self._see(photo, self._networks.detector, "encode_for_detection"))
 
     def mask(self, photo: Photo, box_xyxy: Floats) -> Mask:
         segmenter, box = self._networks.segmenter, np.round(box_xyxy)

@@ -1,5 +1,7 @@
 """OWL-ViT, base size with 32-pixel patches. Objects that are present score from 0.15 to 0.6."""
 
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,8 @@ from scipy.special import expit
 
 from tvp_gpu_tools.contract.arrays import Arrays, Floats
 from tvp_gpu_tools.networks.adapters.roles import DetectorAdapter
+
+UPRIGHT_FILE = Path(__file__).with_name("owlvit_upright.txt")
 
 
 def _has_config(config: Any) -> bool:
@@ -19,11 +23,23 @@ def _scores(photo: Arrays, prompts: Arrays) -> Floats:
     return np.asarray(expit((likeness + photo["shift"][:, None]) * photo["scale"][:, None]))
 
 
+def uprightness(photo: Arrays, weights: Floats | None = None) -> Floats:
+    """`weights` are a direction among the embeddings and then an offset, by default those that were fitted."""
+    weights = _upright_weights() if weights is None else weights
+    return np.asarray(photo["embeddings"].astype(float) @ weights[:-1] + weights[-1])
+
+
+@cache
+def _upright_weights() -> Floats:
+    return np.loadtxt(UPRIGHT_FILE)
+
+
 OWLVIT = DetectorAdapter(
     hub_id="google/owlvit-base-patch32",
     has_config=_has_config,
     prompt="a photo of a {}".format,
     scores=_scores,
+    uprightness=uprightness,
     present_score=0.1,
     anchor_score=0.15,
     sure_score=0.45,

@@ -20,6 +20,8 @@ class DetectorAdapter(Adapter):
     """From a label to the text that is encoded."""
     scores: Callable[[Arrays, Arrays], Floats]
     """From an encoded photo and encoded prompts to each box's score for each, from 0 to 1."""
+    uprightness: Callable[[Arrays], Floats]
+    """From an encoded photo to a figure for each box: about 1 if the photo is upright, and -1 if it is turned."""
     present_score: float
     """The least score of an object that is there."""
     anchor_score: float
