@@ -61,14 +61,15 @@ def main(folder, name, count="6"):
         return any((claim := claims / row["id"]).exists() and claim.read_text() == name for row in running)
 
     deadline, room = time.monotonic() + PATIENCE_S, MOST_CHARACTERS
-    while (is_running() or not waiting()) and time.monotonic() < deadline:
+    finished = Path(folder, "finished")
+    while (is_running() or not waiting()) and time.monotonic() < deadline and not finished.exists():
         time.sleep(1)
     for request in waiting():
         print(text := shown(engine.hand_over(request, name), claims))
         if (room := room - len(text)) < 4000:
             break
     if room == MOST_CHARACTERS:
-        print("Nothing is waiting.")
+        print("The run is over." if finished.exists() else "Nothing is waiting.")
 
 
 if __name__ == "__main__":

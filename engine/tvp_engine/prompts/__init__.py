@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tvp_engine.values.objects import kinds_in
 from tvp_engine.values.prompt import Prompt
 from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
@@ -21,6 +22,7 @@ def _environment() -> Environment:
     )
     # Jinja's own filter escapes apostrophes for HTML.
     environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
+    environment.filters["kinds"] = kinds_in
     return environment
 
 

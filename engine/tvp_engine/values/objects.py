@@ -1,7 +1,7 @@
 """A program's `objects`: what is true of one photo only, by name. Each is a place, or a list of places."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeGuard
 
 from pydantic import GetPydanticSchema, JsonValue, RootModel
 
@@ -23,8 +23,21 @@ def things_in(objects: Objects, frame: Frame | None) -> list[Thing]:
     """Check every entry, and give those that are things, in working pixels."""
     places = []
     for name, entry in objects.items():
-        written: Sequence[object] = [entry]
-        if isinstance(entry, list) and not any(isinstance(each, int | float) for each in entry):
-            written = entry
+        written = entry if _is_several(entry) else [entry]
         places += [validate(_Place, each, f"objects['{name}']", frame).root for each in written]
     return [place for place in places if isinstance(place, Thing)]
+
+
+def kinds_in(objects: Objects) -> str:
+    """Such as "top (Point), sofa (Object), corners (4 x Point)", for a model that does not see the photo."""
+
+    def kind(entry: object) -> str:
+        if _is_several(entry):
+            return f"{len(entry)} x {' or '.join(dict.fromkeys(map(kind, entry))) or 'Place'}"
+        return "Object" if isinstance(validate(_Place, entry, "objects").root, Thing) else "Point"
+
+    return ", ".join(f"{name} ({kind(entry)})" for name, entry in objects.items()) or "none"
+
+
+def _is_several(entry: object) -> TypeGuard[list[object]]:
+    return isinstance(entry, list) and not any(isinstance(each, int | float) for each in entry)
