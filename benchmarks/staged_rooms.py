@@ -17,7 +17,7 @@ class Staged:
     """The sofa's width, height and depth."""
     bbox: list
     feet: list
-    """The floor under three of its corners, the nearest in the middle. Half of the sofas have legs, set in from there."""
+    """The floor under three of its corners, the nearest in the middle. Half of the sofas have legs, set further in."""
     top: list
     sheet: list
 
