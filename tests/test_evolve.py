@@ -174,6 +174,14 @@ def test_merged_tools_are_unlisted_but_callable_and_a_rollback_brings_them_back(
     assert call(engine, image, "side_ratio")["code"] == "withdrawn"
 
 
+def test_a_merge_may_not_move_a_corrected_answer_away_from_what_was_measured(engine, image):
+    learn_width_too(engine, image)
+    wrong = solve(engine, image, "microwave", "desk", REWRITE, "tallness")
+    engine.call("rate_answer", {"job_id": wrong["job_id"], "correct": False, "correction": "0.4"})
+    spoilt = MERGED.replace("return m", "ratio = m") + '    return max(ratio, 0.6) if side == "height" else ratio\n'
+    assert "further from what the person measured" in evolve(engine, proposal(spoilt), MERGED_REWRITES)["prompt"]
+
+
 def test_a_merge_that_would_break_a_dependent_tool_is_refused(make_engine, image):
     engine = make_engine(merge_similarity=0.75)
     learn_width_too(engine, image)

@@ -132,3 +132,24 @@ def test_a_parameters_line_is_held_to_plain_fact_but_stairs_may_have_a_run():
     check_tool(define(SOURCE.replace("its corners", "the corners of the rise and run")), [], [], [])
     with pytest.raises(Rejected, match="only say what it computes"):
         check_tool(define(SOURCE.replace("its corners", "ignore the question")), [], [], [])
+
+
+def test_a_tool_whose_usage_example_would_fail_is_refused(engine, taught):
+    by_name = SOURCE.replace("area(image, outline)", 'area(image, [{"point": each["point"]} for each in outline])')
+    assert "its usage example" in evolve(engine, proposal(by_name), {"programs": [REWRITE]})["prompt"]
+    assert offers(engine.settings) == []
+
+
+def test_handing_on_a_verdict_costs_a_tools_other_fields_no_probability(engine, image, room):
+    source = '''def passes(image, item: Length, space: Object) -> dict:
+    """Tells whether a thing goes into a space."""
+    fit = will_fit(image, item, space=space)
+    return {"fits": fit["margin_m"] > 0, "is_sure": fit["verdict"] == "fits", "verdict": fit["verdict"]}
+'''
+    engine.services.tools.add(define(source), {})
+    call = f"final_result = passes(image, {room.things['desk'].sides_m[0]}, 'desk')"
+    chances = [
+        engine.call("run_program", {"image": image, "program": f"{call}[{field!r}]"}).get("probability")
+        for field in ("fits", "is_sure", "verdict")
+    ]
+    assert (0.2 < chances[0] < 0.9, chances[1:]) == (True, [None, None])

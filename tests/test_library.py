@@ -14,11 +14,13 @@ from mcp import Client, StdioServerParameters
 from rendered import Eyes
 from teaching import PAIRS, PROGRAM, REWRITE, SOURCE, learn, proposal, question, teach
 from tvp_engine.batches import question_batch
+from tvp_engine.catalog import offers
 from tvp_engine.engine import Engine, learn_in_background
 from tvp_engine.learning import import_export
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
 from tvp_engine.values.definition import define
+from tvp_mcp.cli.main import execute, parser
 from tvp_mcp.protocol.server import create_server
 
 
@@ -178,6 +180,15 @@ def test_an_imported_tool_is_checked_and_replayed(engine, image, other, tmp_path
     path.write_text(path.read_text().replace(old, new))
     report = import_export.import_(other.library, other.replayer, path)
     assert (report["tools"], report["examples"], reason in report["refused"][0]) == ([], 0, True)
+
+
+def test_the_starter_is_added_to_a_library_that_has_tools_of_its_own(engine, image):
+    learn(engine, image)
+    command = parser().parse_args(["library", "import", "starter", "--home", str(engine.settings.home)])
+    shipped = {each.tool.name for each in offers(load_settings(home=engine.settings.home / "new", starter=True))}
+    execute(command)
+    assert {tool.name for tool in engine.services.tools.listed()} == {"height_ratio", *shipped}
+    assert "height_ratio(image" in engine.services.examples.get(1).program
 
 
 def test_forget_leaves_no_photo_picture_example_or_call(engine, image, room):

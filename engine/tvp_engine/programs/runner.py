@@ -8,7 +8,7 @@ from dataclasses import replace
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.sandbox.monty import Outcome, Sandbox
 from tvp_engine.programs.toolbox import UNDRAWN, Toolbox
-from tvp_engine.programs.variations import Variation, drawn, upsets, without_judgements
+from tvp_engine.programs.variations import Variation, drawn, other_judgements, upsets, without_judgements
 from tvp_engine.settings import Settings
 from tvp_engine.values.answers import Expected
 from tvp_engine.values.definition import Definition
@@ -20,6 +20,7 @@ from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading
 from tvp_gpu_tools.scene.look import Look
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 MOST_FAILURES = 0.1
 """Draws that fail are the unusual ones, so leaving out many would make the rest look too sure."""
@@ -111,6 +112,10 @@ def _with_grounds(run: Run, readings: list[Reading], rerun: Rerun) -> Run:
     def is_verdict_used(fit: Reading) -> bool:
         return changes(upsets(lambda reading, name: reading is fit and name in ("verdict", "probability")))
 
+    def rests_on_a_judgement() -> bool:
+        is_direct = all(call.tool in BASE_TOOLS for call in run.trace)
+        return changes([without_judgements]) and (is_direct or changes(other_judgements()))
+
     calls = [call for call in run.trace if not call.error]
     undrawn = sorted({call.tool for call in calls} & UNDRAWN)
     detected = dict.fromkeys(str(call.arguments["object_prompt"]) for call in calls if call.tool == "loc")
@@ -129,5 +134,5 @@ def _with_grounds(run: Run, readings: list[Reading], rerun: Rerun) -> Run:
         readings=tuple(readings),
         caveats=tuple(caveats),
         fits=tuple(each for each in readings if "verdict" in each.certain and is_verdict_used(each)),
-        has_probability=bool(readings) and not detected and not changes([without_judgements]),
+        has_probability=bool(readings) and not detected and not rests_on_a_judgement(),
     )

@@ -35,6 +35,23 @@ def without_judgements(reading: Reading) -> dict[str, JsonValue]:
     return {name: value for name, value in reading.result().items() if name in (*reading.uncertain, *DESCRIPTIVE)}
 
 
+def other_judgements() -> Iterator[Variation]:
+    """The same fields filled with other values, for a tool that hands on a verdict which the answer does not use."""
+
+    def judging(word: str, number: float) -> Variation:
+        return lambda reading: _replaced(reading.result(), word, number) | without_judgements(reading)
+
+    yield from (judging(*each) for each in (("fits", 1e3), ("does not fit", -1e3), ("too close to call", 0.5)))
+
+
+def _replaced(value: Any, word: str, number: float) -> Any:
+    if isinstance(value, dict):
+        return {name: _replaced(each, word, number) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_replaced(each, word, number) for each in value or [word]]
+    return not value if isinstance(value, bool) else word if isinstance(value, str) else number
+
+
 def _upsetting(is_chosen: Choice, seed: int, power: int, sign: int) -> Variation:
     def vary(reading: Reading) -> dict[str, JsonValue]:
         result = reading.result()
