@@ -61,6 +61,8 @@ def test_pictures_too_heavy_for_a_result_are_all_attached_at_their_own_size(tmp_
     attached = [base64.b64decode(each.data) for each in pictures.attachments({"pictures": [str(path)] * 3})]
     assert [Image.open(io.BytesIO(each)).size for each in attached] == [(1024, 768)] * 3
     assert sum(map(len, attached)) <= pictures.MOST_BYTES < 3 * path.stat().st_size
+    (preview,) = pictures.attachments({"pictures": [str(path)], "answer_type": "number"})
+    assert Image.open(io.BytesIO(base64.b64decode(preview.data))).size == (640, 480)
 
 
 async def test_only_the_roots_are_read(serve, room, image, tmp_path):

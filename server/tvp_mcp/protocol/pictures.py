@@ -14,10 +14,14 @@ ADDRESS = "tvp://pictures/"
 MOST_BYTES = 600_000
 """What leaves a whole result under 1 MB, after base64 and its text."""
 QUALITIES = (70, 50, 30, 15, 5)
+PREVIEW_PX, PREVIEW_QUALITY = 640, 90
+"""Nothing more is marked in the picture of a question's answer, so it goes small. Its file stays whole."""
 
 
 def attachments(result: Result) -> list[types.ImageContent]:
     jpegs = [path.read_bytes() for path in map(Path, result.get("pictures", [])) if path.exists()]
+    if "answer_type" in result:
+        jpegs = [_at_quality(each, PREVIEW_QUALITY, PREVIEW_PX) for each in jpegs]
     return [types.ImageContent(data=base64.b64encode(each).decode(), mime_type="image/jpeg") for each in _fitted(jpegs)]
 
 
@@ -47,9 +51,11 @@ def _fitted(jpegs: list[bytes]) -> list[bytes]:
     return fitted
 
 
-def _at_quality(jpeg: bytes, quality: int) -> bytes:
+def _at_quality(jpeg: bytes, quality: int, longest_px: int | None = None) -> bytes:
     from PIL import Image
 
-    buffer = io.BytesIO()
-    Image.open(io.BytesIO(jpeg)).save(buffer, "JPEG", quality=quality)
+    picture, buffer = Image.open(io.BytesIO(jpeg)), io.BytesIO()
+    if longest_px:
+        picture.thumbnail((longest_px, longest_px), Image.Resampling.LANCZOS)
+    picture.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
