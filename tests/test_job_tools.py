@@ -107,9 +107,10 @@ def test_a_tool_that_fits_needs_one_short_request_unless_the_eye_disagrees(engin
 
 
 def test_a_reader_is_sent_nothing_twice_and_can_have_it_again(engine, ask):
-    first = ask("Is it grey?")
+    first = ask("Is the card grey?")
     play(engine, first, {"answer_type": "yes_no", "estimate": "yes"})
-    second, stranger = ask("Is it red?", follows=first["job_id"]), ask("Is it red?")
+    second, stranger = ask("Is the card red?", follows=first["job_id"]), ask("Is the card red?")
+    assert ["found exactly" in each["prompt"] for each in (first, second)] == [True, False]
     assert (len(second["prompt"]) < len(first["prompt"]) / 5, second["pictures"]) == (True, [])
     whole = engine.call("get_result", {"job_id": second["job_id"], "whole": True})
     assert whole["prompt"] == stranger["prompt"] == engine.requests()[0]["prompt"]

@@ -18,6 +18,7 @@ from tvp_engine.values.prompt import Prompt
 PIXELS_PER_TOKEN = 750
 SHORTEST_LEFT_OUT, OPENING = 160, 48
 AS_BEFORE = "[as before]"
+AGAIN = "Another step for you, the AI model: follow `prompt`, and call `reply`."
 IF_LOST = f"If you no longer have what is {AS_BEFORE}, call get_result with whole=true."
 SAME_PICTURE = "The picture is the last one that you were sent of this photo, with its ticks."
 CODE_AS_BEFORE = "Pass the code below the first picture as `seen`."
@@ -89,7 +90,7 @@ def handed(calls: Calls, request: Request, text: str, reader: str) -> Result:
         short += f"\n\n{SAME_PICTURE} {AS_BEFORE}"
     result = sent.as_result(short, CODE_AS_BEFORE if pictured else ASK_FOR_CODE)
     if short != text:
-        result["summary"] += f" {IF_LOST}"
+        result["summary"] = f"{AGAIN} {IF_LOST}"
     stored = _STORED.dump_json(replace(request, is_picture_sent=is_new)).decode()
     calls.hand_over(request.id, reader, stored, tokens_in(result["prompt"]) + sent.picture_tokens)
     return result

@@ -28,6 +28,13 @@ def _environment() -> Environment:
 
 def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
     template = _environment().get_template(f"{name}.jinja")
-    context = template.new_context({"paper": False, "tools": DESCRIBED_TOOLS, **values})
+    repeated: list[str] = []
+
+    def once(passage: str) -> str:
+        """Marks a passage of the task that comes up again and again."""
+        repeated.append(passage)
+        return passage
+
+    context = template.new_context({"paper": False, "tools": DESCRIBED_TOOLS, "once": once, **values})
     instructions, task = ("".join(template.blocks[block](context)).strip() for block in ("instructions", "task"))
-    return Prompt(instructions, task, jpegs, tuple(tool.card for tool in values.get("learned", ())))
+    return Prompt(instructions, task, jpegs, tuple(repeated))

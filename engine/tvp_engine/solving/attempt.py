@@ -98,9 +98,9 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
 
 
 def agreed(attempt: Attempt, ends: Ends) -> Answered:
-    """With no review, and without the survey, which its model has only just written."""
+    """With no review. It leaves out the survey, which its model has only just written, and the tool's own calls."""
     result = answer(attempt, Review.model_construct(ends=ends, reason=AGREED), attempt.runs[0])
-    return result.model_copy(update={"reviewed": False, "survey": None})
+    return result.model_copy(update={"reviewed": False, "survey": None, "trace": (result.trace or [])[:1]})
 
 
 def by_eye(attempt: Attempt, reason: str) -> Answered:

@@ -9,13 +9,13 @@ class Prompt:
     """The same from one question to the next, so that providers can cache it."""
     task: str
     jpegs: tuple[bytes, ...] = ()
-    cards: tuple[str, ...] = ()
-    """The passages of the task that describe learned tools."""
+    repeated: tuple[str, ...] = ()
+    """The passages of the task that other tasks have too, such as a learned tool's description."""
 
     @property
     def standing(self) -> list[str]:
         """The passages that one reader needs only once."""
-        return [*(passage.strip() for passage in self.instructions.split("\n\n")), *self.cards]
+        return [*(passage.strip() for passage in self.instructions.split("\n\n")), *self.repeated]
 
     @property
     def text(self) -> str:
