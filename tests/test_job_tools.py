@@ -10,6 +10,7 @@ from tvp_engine.catalog import offers
 from tvp_engine.learning.checks import BARRED_WORDS, check_tool
 from tvp_engine.learning.clusters import similar_pairs
 from tvp_engine.values.definition import Rejected, define
+from tvp_gpu_tools.networks.permission import NotAtHand
 
 SOURCE = '''import math
 def paint_needed(image, outline: list[Point], coats: int = 2, border: Length = "0 cm", tin_l: float | None = None) -> dict:
@@ -74,6 +75,14 @@ def test_the_third_answer_of_a_job_asks_to_learn_and_a_bad_tool_is_sent_back(eng
     assert "harder to read" in second["prompt"]
     result = play(engine, second, proposal(SOURCE.replace("paint_l", "paint")), {"programs": [REWRITE]})
     assert (result["outcome"], "must end in its unit" in result["reason"]) == ("rejected", True)
+
+
+def test_it_asks_to_learn_before_the_embedder_is_loaded(engine, request, monkeypatch):
+    def not_loaded(_):
+        raise NotAtHand
+
+    monkeypatch.setattr(engine.services._embeddings, "_embed", not_loaded)
+    assert ["to_learn" in each for each in request.getfixturevalue("taught")] == [False, False, True]
 
 
 def test_the_usage_example_is_a_real_call_and_nested_fields_have_ranges(engine, image, learned, front_m2):

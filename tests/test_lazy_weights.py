@@ -42,7 +42,7 @@ def test_without_the_embedder_tools_are_found_by_their_words(bare):
     engine, asked = bare
     wanted = engine.services.tools.listed()[0]
     found = engine.call("find_tools", {"query": wanted.description})["answer"]
-    assert (found[0]["name"], asked, engine.services.perception.worker.pid) == (wanted.name, [], None)
+    assert (found[0]["name"], asked) == (wanted.name, [])
 
 
 def test_the_last_result_of_a_question_names_what_an_earlier_step_downloaded(make_engine, room, image, draft, review):

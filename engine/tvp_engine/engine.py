@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -240,7 +239,7 @@ class Engine:
         found = [
             {"name": tool.name, "signature": tool.header, "description": self.offer(tool.name).description}
             | ({"parameters": dict(tool.meanings)} if tool.meanings else {})
-            for tool in without_waiting(lambda: self.services.tools.find(query, MOST_FOUND_TOOLS, FITS))
+            for tool in without_waiting(lambda: self.services.tools.find(query, MOST_FOUND_TOOLS, FITS), May.LOAD)
         ]
         said = f"Found {len(found)} learned tools, best first." if found else "No learned tool fits; use solve_spatial."
         return Done(answer=found, summary=said).as_result()
@@ -336,10 +335,13 @@ class Engine:
             return None
         if self.services.jobs.unfinished(EVOLVE, settings.request_expiry_s):
             return TO_LEARN
-        with suppress(UserError, NotAtHand), at_most(May.RUN):  # The answer does not wait for the embedder.
-            if isinstance(result, Answered) and result.example_id and self.services.evolution.next_step():
-                return TO_LEARN
-        return None
+        if not (isinstance(result, Answered) and result.example_id):
+            return None
+        try:
+            with at_most(May.RUN):  # The answer does not wait for the embedder.
+                return TO_LEARN if self.services.evolution.next_step() else None
+        except (UserError, NotAtHand):
+            return TO_LEARN if self.services.evolution.has_cluster_of_one_name() else None
 
 
 def learn_in_background(engine: Engine, stop: threading.Event) -> None:

@@ -3,6 +3,7 @@
 A job takes one step, on one cluster or one pair. Its verdict is remembered, so an unchanged library costs nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -117,6 +118,15 @@ class Evolution:
             verdicts.mark_done(search, additions)
         return None
 
+    def has_cluster_of_one_name(self) -> bool:
+        """What can be told with no embedder."""
+        by_name = defaultdict(list)
+        for each in self.library.examples.without_learned_tools(NEWEST_EXAMPLES):
+            if each.job and each.id:
+                by_name[each.job].append(each.id)
+        is_new = self.library.verdicts.is_new_or_doubled
+        return any(len(ids) >= self.least_of_one_job and is_new(ids) for ids in by_name.values())
+
     def next_pair(self) -> Step | None:
         settings, verdicts, examples = self.settings, self.library.verdicts, self.library.examples
         search, additions = f"merge {settings.merge_similarity}", verdicts.additions()
@@ -134,10 +144,14 @@ class Evolution:
             :MOST_SHOWN
         ]
 
+    @property
+    def least_of_one_job(self) -> int:
+        """Examples that their writers call one job need one member fewer than those that only look alike."""
+        return max(2, self.settings.min_cluster - 1)
+
     def big_clusters(self, examples: list[Example]) -> Iterator[list[Example]]:
-        """Those that their writers call one job need one member fewer than those that only look alike."""
-        least = self.settings.min_cluster
-        yield from (each for each in by_job(examples, self.library.examples.embed) if len(each) >= max(2, least - 1))
+        least, named = self.settings.min_cluster, by_job(examples, self.library.examples.embed)
+        yield from (each for each in named if len(each) >= self.least_of_one_job)
         if len(unnamed := [each for each in examples if not each.job]) >= least:
             yield from (each for each in self.clusters(unnamed) if len(each) >= least)
 

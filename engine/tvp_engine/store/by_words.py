@@ -23,9 +23,9 @@ Found = TypeVar("Found")
 _by_words = ContextVar("by_words", default=False)
 
 
-def without_waiting(search: Callable[[], Found]) -> Found:
+def without_waiting(search: Callable[[], Found], may: May = May.RUN) -> Found:
     """The whole search is made again, since the two kinds of vector cannot be compared."""
-    with suppress(NotAtHand), at_most(May.RUN):
+    with suppress(NotAtHand), at_most(may):
         return search()
     token = _by_words.set(True)
     try:
