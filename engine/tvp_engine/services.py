@@ -105,5 +105,6 @@ class Services:
         return (
             self.examples.photos()
             | self.corrections.photos()
+            | pinned
             | {path.stem for _, path in self.library.depth_files(self.photos)}
         )
