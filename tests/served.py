@@ -44,6 +44,10 @@ class Served:
     def upload(self, content, name="room.png"):
         return self.http.put(f"/photos/{name}", content=content).json()
 
+    def act(self, action, **arguments):
+        """What the view would ask for."""
+        return self.http.post(f"/api/{action}", json=arguments).json()
+
     def close(self):
         self.http.close()
         self._runner.should_exit = True

@@ -8,11 +8,11 @@ from tvp_engine.intake.folders import Folders
 from tvp_engine.learning import feedback, forgetting, import_export
 from tvp_engine.learning.records import example_record, tool_record
 from tvp_engine.services import Services
+from tvp_engine.store import example_search
 from tvp_engine.store.corrections import RangeRecord
 from tvp_engine.store.jobs import EVOLVE
 from tvp_engine.store.verdicts import Verdict
 from tvp_engine.values.example import Example
-from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.photos.photo import Photo
 
 
@@ -50,6 +50,11 @@ class Library:
     def examples_calling(self, name: str) -> list[Example]:
         return self._services.examples.calling(name)
 
+    def search_examples(
+        self, words: str, is_right: bool | None, start: int, count: int
+    ) -> tuple[list[example_search.Listed], int]:
+        return example_search.search(self._services.library, words, is_right, start, count)
+
     def verdicts(self) -> list[Verdict]:
         return self._services.verdicts.all()
 
@@ -75,6 +80,9 @@ class Library:
             digest = self.example(photo)["photo"]["digest"]
         else:
             digest = self.photo(Folders(self._services.settings).file(photo, "a photo")).digest
+        return self.forget_digest(digest)
+
+    def forget_digest(self, digest: str) -> Forgotten:
         return Forgotten(self._services.forget(digest), forgetting.copies_left(self._services.settings.inbox, digest))
 
     def export(self, path: Path, *, with_photos: bool) -> import_export.Bundle:
@@ -86,5 +94,8 @@ class Library:
     def photo(self, path: Path, name: str = "") -> Photo:
         return self._services.scenes.photo(str(path), name)
 
-    def pinned(self, photo: Photo) -> Known:
-        return self._services.photos.with_pinned(photo.digest, Known())
+    def preference(self, name: str) -> str | None:
+        return self._services.store.measurements.preference(name)
+
+    def prefer(self, name: str, value: str) -> None:
+        self._services.store.measurements.prefer(name, value)
