@@ -7,13 +7,15 @@ from typing import Any
 import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.apps import EXTENSION_ID, client_supports_apps
 from mcp.server.models import InitializationOptions
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 
 from tvp_engine.settings import Settings
 from tvp_engine.values.outcome import Result
-from tvp_mcp.protocol import pictures, resources
+from tvp_gpu_tools.contract.errors import UserError
+from tvp_mcp.protocol import apps, attachments, pictures, resources
 from tvp_mcp.protocol.lazy_engine import GetEngine
 from tvp_mcp.protocol.manifest import INSTRUCTIONS, manifest
 from tvp_mcp.protocol.reload import Watcher
@@ -33,10 +35,11 @@ class _Server(Server[Any]):
 def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
     watcher = Watcher(settings)
 
-    async def list_tools(*_: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[types.Tool.model_validate(entry) for entry in manifest(await watcher.offers())]
-        )
+    async def list_tools(context: ServerRequestContext[Any], _: Any) -> types.ListToolsResult:
+        tools = [types.Tool.model_validate(entry) for entry in manifest(await watcher.offers())]
+        if _shows_the_view(context):
+            tools = [attachments.offered(tool) for tool in apps.with_the_view(tools)]
+        return types.ListToolsResult(tools=tools)
 
     async def list_resources(*_: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=await run_sync(lambda: resources.listing(engine().library)))
@@ -45,20 +48,35 @@ def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
         return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
 
     async def read_resource(_: Any, request: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        if request.uri == apps.VIEW:
+            return types.ReadResourceResult(contents=[apps.page()])
         return types.ReadResourceResult(
             contents=[await run_sync(lambda: resources.read(engine().library, settings.home, request.uri))]
         )
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await result_of(
-            engine,
-            call.name,
-            call.arguments or {},
-            settings.wait_s,
-            lambda seconds, message: context.session.report_progress(seconds, message=message),
-        )
-        client = context.session.client_params
-        return await run_sync(_present, result, settings, client.client_info.name if client else "")
+        shows_the_view, arguments = _shows_the_view(context), call.arguments or {}
+        if shows_the_view and call.name == apps.ACTION:
+            return await apps.action(engine, arguments)
+        try:
+            attached = await attachments.taken_in(engine, arguments)
+            arguments = {name: value for name, value in arguments.items() if name != attachments.NAME} | attached
+            if shows_the_view and call.name == apps.OPEN:
+                result = await run_sync(apps.opened, engine, arguments)
+            else:
+                result = await result_of(
+                    engine,
+                    call.name,
+                    arguments,
+                    settings.wait_s,
+                    lambda seconds, message: context.session.report_progress(seconds, message=message),
+                )
+            result |= attached
+        except UserError as error:
+            result = error.as_result()
+        if shows_the_view:
+            result = apps.pointing_to_the_view(call.name, result)
+        return await run_sync(_present, result, settings, _client_name(context))
 
     server = _Server(
         "tvp-mcp",
@@ -72,8 +90,19 @@ def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
         on_read_resource=read_resource,
         on_subscriptions_listen=ListenHandler(watcher.bus),
     )
+    server.extensions[EXTENSION_ID] = {}
     server.add_notification_handler("notifications/initialized", types.NotificationParams, watcher.keep_told)
     return server
+
+
+def _client_name(context: ServerRequestContext[Any]) -> str:
+    client = context.session.client_params
+    return client.client_info.name.lower() if client else ""
+
+
+def _shows_the_view(context: ServerRequestContext[Any]) -> bool:
+    """ChatGPT had views before there was an extension to announce, so it is also known by its name."""
+    return client_supports_apps(context) or _client_name(context).startswith(("openai-mcp", "chatgpt"))
 
 
 def _present(result: Result, settings: Settings, client: str) -> types.CallToolResult:
@@ -82,7 +111,7 @@ def _present(result: Result, settings: Settings, client: str) -> types.CallToolR
     if settings.shared:
         result = pictures.by_address(result)
     # Codex gives its model nothing but the structured content when there is any, so the pictures would be lost.
-    hides_pictures = bool(images) and "codex" in client.lower()
+    hides_pictures = bool(images) and "codex" in client
     return types.CallToolResult(
         content=[types.TextContent(text=json.dumps(result, ensure_ascii=False)), *images],
         structured_content=None if hides_pictures else result,

@@ -1,7 +1,6 @@
 """The checks on every request: its Host, its Origin, then its token."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,15 +8,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_mcp.view.document import document
 from tvp_mcp.web.access import Access
 
-PAGE = Path(__file__).with_name("page")
-PUBLIC = {"/", *(f"/page/{file.name}" for file in PAGE.iterdir())}
-"""The page's own files, which hold no data. A browser needs them to sign in."""
+PUBLIC = "/"
+"""The page, which holds no data. A browser needs it to sign in."""
 SIGN_IN = "/api/sign-in"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "Content-Security-Policy": f"default-src 'none'; script-src {document().script_hash}; "
+    f"style-src {document().style_hash}; img-src data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'",
     "Cache-Control": "no-store",
@@ -57,7 +57,7 @@ class Guard:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         path = scope["path"]
-        if path in PUBLIC or self._access.admits(secret) or (path == SIGN_IN and self._access.redeems(secret)):
+        if path == PUBLIC or self._access.admits(secret) or (path == SIGN_IN and self._access.redeems(secret)):
             return None
         return _refused(
             401,

@@ -1,0 +1,1 @@
+"""A photo's kept measurements, which follow what is pinned to it."""
