@@ -15,6 +15,8 @@ FAINTEST_SLOPE = 3.0
 
 def snapped(pixels: Pixels, marks_px: Floats) -> Floats:
     """Each goes to where the edges round it meet. It stays put on a plain surface, and where they do not meet."""
+    if not len(marks_px):
+        return marks_px
     moves, is_sure = _moves(pixels, marks_px)
     return np.asarray(marks_px + moves * is_sure[:, None])
 
