@@ -110,3 +110,14 @@ def test_in_a_gap_that_runs_away_from_the_camera_an_obstacle_takes_up_its_whole_
     ends = {"cabinet": box(0.9, 2.6, (0.5, 0.5, 0.5)), "desk": box(0.9, 5.3, (0.5, 0.8, 0.6))}
     room = Room(ends | {"dresser": box(0.9, 3.9, (0.5, 0.7, 0.8))}, walls=box(0, 0, (7, 3, 12)))
     assert fit(room, 1.2).result()["available_m"] == pytest.approx(0.7, abs=0.15)
+
+
+@pytest.mark.parametrize("pitch_deg", [90, 75])
+def test_from_above_left_and_front_are_those_of_the_picture(pitch_deg):
+    camera = replace(CAMERA, pitch=np.radians(pitch_deg), roll=0.0, height_m=1.0)
+    look = Room({"tray": box(0.1, 0.1, (0.45, 0.04, 0.32), 0.3)}, camera, tile_m=5.0).look()
+    for a, b in np.array([[(0, 0), (80, 80)], [(80, 0), (0, 80)]]):
+        for corner in ([40, 30], [500, 30], [280, 200], [40, 380], [500, 380]):
+            first, second = (Spot(pixel=(corner + each).tolist(), on="floor") for each in (a, b))
+            result = comparisons.relation(look, first, second, "camera").result()
+            assert (result["left"], result["in_front"]) == (a[0] < b[0], a[1] > b[1]), corner

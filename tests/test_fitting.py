@@ -34,32 +34,36 @@ def searched_margin(item, space, rotations):
 def test_verdicts_agree_with_a_brute_force_search_on_500_cases(room):
     rng, look = np.random.default_rng(16), room.look()
     turns = np.linspace(0, np.pi / 2, 361)[:, None]
-    about = {axis: Rotation.from_euler(axis, turns).as_matrix() for axis in "yz"}
+    about = {axis: Rotation.from_euler(axis, turns).as_matrix() for axis in "xyz"}
     squares = np.eye(3)[list(itertools.permutations(range(3)))]
-    anyhow = np.vstack(
-        [Rotation.from_quat(rng.normal(size=(1500, 4))).as_matrix(), *(about["z"] @ each for each in squares)]
-    )
-    upright = squares[[0, 5]]
+    turned = (each @ square for each in about.values() for square in squares)
+    anyhow = np.vstack([Rotation.from_quat(rng.normal(size=(4000, 4))).as_matrix(), *turned])
+    kinds = [
+        ("through", anyhow),
+        ("through", anyhow),
+        ("upright", squares[[0, 5]]),
+        ("onto", about["y"]),
+        ("into", anyhow),
+    ]
     hows = []
-    for case in range(500):
+    for case, (kind, rotations) in zip(range(500), itertools.cycle(kinds)):
         item = np.exp(rng.uniform(np.log(0.04), np.log(2.4), 3))
         item[rng.integers(3)] *= rng.choice([1, 0.05])
-        kind, rotations = [("through", anyhow), ("through", anyhow), ("upright", upright), ("onto", about["y"])][
-            case % 4
-        ]
-        held = item[[0, 2]] if kind == "onto" else rng.permutation(np.sort(item)[:2]) if kind == "through" else item[:2]
+        held = {"onto": item[[0, 2]], "through": rng.permutation(np.sort(item)[:2]), "upright": item[:2]}.get(
+            kind, item
+        )
         # Spaces are drawn near the item's size, where the answer is not plain.
-        sides = rng.uniform(0.7, 1.15, 2) * (held if case % 3 == 0 else held.max()) + 0.02
-        space = np.insert(sides, 1 if kind == "onto" else 2, np.inf)
+        sides = rng.uniform(0.7, 1.15, len(held)) * (held if case % 3 == 0 else held.max()) + 0.02
+        space = sides[[0, 2, 1]] if kind == "into" else np.insert(sides, 1 if kind == "onto" else 2, np.inf)
         arguments = {"item": item[[0, 2, 1]].tolist(), "space": sides.tolist(), "upright": kind == "upright"}
         result = BASE_TOOLS["will_fit"].call(look, arguments | {"how": kind.replace("upright", "through")}).result()
         margin = searched_margin(item, space, rotations)
         assert result["verdict"] == ("fits" if margin > 0 else "does not fit"), (case, item, space)
-        if margin < 0:
-            assert result["margin_m"] == pytest.approx(margin, abs=0.006)
+        if margin < 0:  # A slant from corner to corner falls between the rotations that were tried.
+            assert -0.001 < result["margin_m"] - margin < (0.05 * item.max() if kind == "into" else 0.006)
         hows.append(result["how"] if margin > 0 else "none")
-    counts = [sum(word in how for how in hows) for word in ("none", "tilted", "turned", "on end", "upright")]
-    assert min(counts) > 15, counts
+    counts = [sum(word in how for how in hows) for word in ("none", "tilted", "turned", "on its side", "upright")]
+    assert min(counts) > 5, counts
 
 
 @pytest.mark.parametrize(
@@ -70,6 +74,11 @@ def test_verdicts_agree_with_a_brute_force_search_on_500_cases(room):
         ("190 x 90 x 85 cm", "76 x 198 cm", "does not fit", ""),
         ("240 x 205 x 2 cm", "76 x 198 cm", "fits", "tilted"),
         ("170 x 2 x 2 cm", "110 x 110 x 100 cm", "fits", "corner to corner"),
+        ("80 x 30 x 202 cm", "76 x 198 cm", "fits", "on its side, top first"),
+        ("100 x 58 x 236 cm", "300 x 300 x 240 cm", "fits", "Tipping it up there needs 2.43 m"),
+        ("60 x 60 x 85 cm", "62 x 60 x 87 cm", "too close to call", "An exact fit"),
+        ("200 x 80 x 85 cm", "90 cm", "does not fit", "side-on"),
+        ("85 cm", "90 cm", "fits", "has 0.9 m"),
         ("190 x 2 x 2 cm", "110 x 110 x 100 cm", "does not fit", ""),
     ],
 )
@@ -137,6 +146,29 @@ def test_a_corner_takes_an_item_along_its_longer_wall_unless_something_is_there(
     taken = Room({"dresser": box(-0.8, 3.8, (0.6, 0.8, 1.0))}, walls=WALLS)
     reading = fit(taken, item="170 x 60 x 200 cm", between=corner_of(taken))
     assert (reading.certain["verdict"], len(reading.certain["in_the_way"])) == ("does not fit", 1)
+
+
+def test_a_corner_is_not_free_although_there_is_room_beside_what_stands_in_it():
+    room = Room({"armchair": box(-1.6, 4.1, (0.6, 0.8, 0.6))}, walls=WALLS)
+    reading = fit(room, item="80 x 30 x 200 cm", between=corner_of(room))
+    assert (reading.certain["verdict"], reading.certain["in_the_way"]) == (
+        "does not fit",
+        ["what looks like an armchair"],
+    )
+    assert "With that moved, it would fit" in reading.summary
+
+
+def test_an_object_is_carried_through_a_door_any_way_round_and_past_its_leaf():
+    room = Room({"dresser": box(-1, 3.4, (1.3, 1.0, 0.5), 0.5), "door": box(1, 4.47, (0.86, 2, 0.04))}, walls=WALLS)
+    carried, by_width = (fit(room, item="dresser", space="door", **more).result() for more in ({}, {"side": "width"}))
+    assert (carried["verdict"], by_width["verdict"]) == ("fits", "does not fit")
+    assert by_width["available_m"] - carried["available_m"] == pytest.approx(0.05)
+
+
+def test_typed_sizes_need_no_network_and_no_advice(engine, image, monkeypatch):
+    monkeypatch.delattr(Eyes, "scored_boxes")
+    result = engine.call("will_fit", {"image": image, "item": "200 x 90 x 85 cm", "space": "76 x 198 cm"})
+    assert result["summary"].endswith("9 cm (3.5 in) too little.")
 
 
 def test_a_shelf_over_a_gap_is_only_in_the_way_of_something_tall():

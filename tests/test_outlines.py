@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from rendered import Room, box
 from tvp_gpu_tools.geometry import polygons
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 ELL = np.array([(-1, 2.5), (1, 2.5), (1, 3.5), (0, 3.5), (0, 4.5), (-1, 4.5)])
 
@@ -33,6 +35,21 @@ def test_an_upright_face_is_measured_from_bare_pixels(call, room):
     )
     answer = call("area", outline=room.camera.project(face).tolist())["answer"]
     assert answer["area_m2"] == pytest.approx(0.72 * 0.66, rel=0.08)
+
+
+def test_a_wall_is_measured_behind_the_furniture_that_hides_its_corners():
+    things = {"cabinet": box(-1.15, 3.3, (0.7, 1.0, 0.5)), "desk": box(1.15, 3.3, (0.7, 0.9, 0.5))}
+    room = Room(things, walls=box(0, 0, (7, 3, 9)))
+    outline = [room.pixel(x, y, 4.5) for x, y in [(-1.5, 0.1), (1.5, 0.1), (1.5, 2.1), (-1.5, 2.1)]]
+    assert BASE_TOOLS["area"].call(room.look(), {"outline": outline}).result()["area_m2"] == pytest.approx(6, rel=0.08)
+
+
+def test_an_opening_is_not_moved_back_to_what_is_seen_through_it():
+    jambs = {f"panel #{x}": box(x, 4, (2, 3, 0.02)) for x in (-1.45, 1.45)}
+    room = Room(jambs | {"lintel": box(0, 4, (1, 1, 0.02), bottom=2)}, walls=box(0, 0, (7, 3, 9)))
+    outline = [room.pixel(x, y, 4) for x, y in [(-0.47, 0.3), (0.47, 0.3), (0.47, 2.02), (-0.47, 2.02)]]
+    result = BASE_TOOLS["area"].call(room.look(), {"outline": outline}).result()
+    assert result["area_m2"] == pytest.approx(0.94 * 1.72, rel=0.08)
 
 
 def test_a_crossed_straight_or_folded_outline_is_refused_with_the_cause(call, room):

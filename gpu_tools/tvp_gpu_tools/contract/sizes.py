@@ -62,5 +62,5 @@ Way = Literal["through", "into", "onto"]
 Units = Literal["cm", "mm", "m", "in", "ft"]
 _Sizes = Annotated[list[Positive], Field(max_length=3), BeforeValidator(sides_in), Tag("[sizes]")]
 _Object = Annotated[Object, Tag("[object]")]
-Item = Annotated[Annotated[Length, Tag("[length]")] | _Sizes | _Object, Discriminator(_kind)]
-Space = Annotated[_Sizes | _Object, Discriminator(lambda value: "[sizes]" if is_sizes(value) else "[object]")]
+Extent = Annotated[Annotated[Length, Tag("[length]")] | _Sizes | _Object, Discriminator(_kind)]
+"""One length, several, or an object that has them."""

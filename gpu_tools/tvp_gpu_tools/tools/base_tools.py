@@ -8,7 +8,7 @@ from tvp_gpu_tools.contract.arguments import Object, Place, Spot, Thing
 from tvp_gpu_tools.contract.declare import Tool
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.fields import BBox, Label, Question, Side
-from tvp_gpu_tools.contract.sizes import Item, Space, Units, Way
+from tvp_gpu_tools.contract.sizes import Extent, Units, Way
 
 if TYPE_CHECKING:
     from tvp_gpu_tools.contract.reading import Reading
@@ -56,7 +56,8 @@ def measure(image: "Look", thing: Thing) -> "Reading":
     """Fit an upright 3D box round a whole object, hidden parts included. Gives height_m, width_m (across its own
     front), depth_m, length_m (longest horizontal side), volume_m3, center_m [x right, y up from the floor, z ahead],
     bottom_m, top_m, yaw_deg, camera_distance_m, intervals (90% ranges), unseen (sides not in view), assumed (sizes
-    that rest on what is typical) and cut (sizes that run out of the frame). Label and bbox are usually enough."""
+    that rest on what is typical) and cut (sizes that run out of the frame). A flat thing by a reference
+    sheet or coin also has its outline's area_m2. Label and bbox are usually enough."""
     from tvp_gpu_tools.tools import readings
 
     return readings.measure(image, thing)
@@ -72,7 +73,7 @@ def camera(image: "Look") -> "Reading":
 
 def point_3d(image: "Look", spot: Spot) -> "Reading":
     """A pixel, or a surveyed point such as {"point": "A"}, in 3D. Gives point_m [x right, y up from the floor, z
-    ahead], height_m and camera_distance_m."""
+    ahead], height_m, camera_distance_m and, with a reference sheet or coin, from_reference_m (out from its plane)."""
     from tvp_gpu_tools.tools import readings
 
     return readings.point(image, spot)
@@ -120,7 +121,7 @@ def angle(image: "Look", a: Place, b: Place, c: Place | None = None) -> "Reading
 
 def will_fit(
     image: "Look",
-    item: Annotated[Item, Field(description="'200 x 90 x 85 cm' (width, depth, height), one length, or an object.")],
+    item: Annotated[Extent, Field(description="'200 x 90 x 85 cm' (width, depth, height), one length, or an object.")],
     between: Annotated[
         list[Place] | None,
         Field(
@@ -129,8 +130,8 @@ def will_fit(
             description="A gap's two ends, as for distance. Or end, corner, end of an opening, a corner or a top.",
         ),
     ] = None,
-    space: Annotated[Space | None, Field(description="Or an object (a doorway, a desk), or '76 x 198 cm'.")] = None,
-    side: Annotated[Side, Field(description="Of an object, with no how: the one side to fit.")] = "width",
+    space: Annotated[Extent | None, Field(description="Or an object (a doorway, a desk), or '76 x 198 cm'.")] = None,
+    side: Annotated[Side | None, Field(description="Of an object: the one side to fit.")] = None,
     space_side: Annotated[Side | None, Field(description="The space's, if not the same.")] = None,
     how: Annotated[Way | None, Field(description="Tries all three sides of the item.")] = None,
     upright: Annotated[bool, Field(description="It may not be tipped.")] = False,
@@ -140,9 +141,10 @@ def will_fit(
     check (what to measure with a tape) and, for three sides, how and in_the_way."""
     from tvp_gpu_tools.tools import fitting
 
-    is_a_length = not (how or upright or len(between or ()) > 2)
+    is_carried = isinstance(item, Thing) and not (side or space_side) and fitting.is_a_doorway(space)
+    is_a_length = not (how or upright or is_carried or len(between or ()) > 2)
     if is_a_length and not isinstance(item, list) and not isinstance(space, list):
-        return fitting.one_length(image, item, between, space, side, space_side or side)
+        return fitting.one_length(image, item, between, space, side or "width", space_side or side or "width")
     if isinstance(item, float) or (isinstance(item, list) and len(item) < 3):
         raise UserError("bad_input", "This needs all three sides of the item; give them as '200 x 90 x 85 cm'.")
     return fitting.all_sides(image, item, between, space, how, upright=upright)

@@ -9,6 +9,7 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading, decimals, metres
+from tvp_gpu_tools.contract.units import on_label
 from tvp_gpu_tools.geometry.between import horizontal_gap, vertical_gap_m
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import UP, unit
@@ -16,6 +17,8 @@ from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.tools.places import Place, Placed, placed
 
 IN_THE_DRAWS = ("cut", "assumed", "no_floor")
+STEEP = np.radians(55)
+"""Past this, lines of sight fan out all round the camera's foot, so the picture's own sides give the directions."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,9 @@ def relation(look: Look, a: Place, b: Place, viewpoint: str) -> Reading:
     if viewpoint == "b":
         # An object looks out of its front, so its right is the left of someone who faces it.
         rightwards, forwards = -second.axes[:, 0], -second.axes[:, 2]
+    elif abs(look.space.camera.pitch) > STEEP:
+        rightwards = np.broadcast_to(unit(look.space.camera.axes[:, 0] * [1, 0, 1]), eye.shape)
+        forwards = rightwards[:, ::-1] * [1, 0, -1]
     else:
         # Square to the line of sight between the two, so that left and right agree with the picture.
         forwards = -unit(unit((first.center_m - eye) * [1, 0, 1]) + unit((second.center_m - eye) * [1, 0, 1]))
@@ -116,7 +122,7 @@ def relation(look: Look, a: Place, b: Place, viewpoint: str) -> Reading:
         for name, rows in facts.items()
     }
     ways = [(right, "to the left of", "to the right of"), (up, "below", "above"), (front, "behind", "in front of")]
-    words = [f"{abs(value[0]):.2f} m {names[int(value[0] > 0)]}" for value, *names in ways]
+    words = [f"{on_label(abs(value[0]))} {names[int(value[0] > 0)]}" for value, *names in ways]
     name, other = (place.name for place in pair.places)
     seen_from = "the camera" if viewpoint == "camera" else other
     return Reading(

@@ -16,6 +16,7 @@ from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.camera import Camera, unit
 from tvp_gpu_tools.geometry.evidence import cells
 from tvp_gpu_tools.geometry.sight_lines import in_picture
+from tvp_gpu_tools.scene.hints import shape_of
 from tvp_gpu_tools.scene.look import Located, Look
 from tvp_gpu_tools.scene.typical import SIDES
 from tvp_gpu_tools.tools import bearing
@@ -25,6 +26,7 @@ from tvp_gpu_tools.tools.sheet import BY, dimension, titled
 
 SIDE_PX = 1024
 MOST_OBJECTS = 3
+ROUND = ("cylinder", "disc", "round", "dish")
 SHOP_ORDER = (0, 2, 1)
 STAND_OFF, AROUND = 0.07, 0.16
 """Of the object's size in the picture: how far a line is from its edge, and how much is shown round the lines."""
@@ -55,7 +57,11 @@ def _draw(look: Look, found: Located, region: list[float] | None, units: Units) 
         for side, guessed, size_m, doubt_m in zip(SIDES, is_guess, sides_m[0], doubts_m, strict=True)
     ]
     off_px = cv2.distanceTransform((~look.scene.outline(outline.ravel())[0]).astype(np.uint8), cv2.DIST_L2, 3)
-    lines = {axis: line for axis in range(3) if (line := _line(camera, found.fit.box, axis, size_px, off_px))}
+    box = found.fit.box
+    if shape_of(found.thing) in ROUND and np.isclose(box.sides_m[0], box.sides_m[2], rtol=0.04):
+        rightwards = camera.axes[:, 0]  # It has no front, so its lines may as well be square to the picture.
+        box = Box(box.base_m, box.sides_m, np.arctan2(rightwards[2], rightwards[0]))
+    lines = {axis: line for axis in range(3) if (line := _line(camera, box, axis, size_px, off_px))}
 
     shown = np.vstack([outline, *(path for path, _ in lines.values())])
     canvas = part_of(photo.pixels, region or _framing(shown, size_px, photo.size), SIDE_PX)

@@ -33,6 +33,8 @@ STANCES = {0: "on end", 1: "upright", 2: "on its back"}
 LEADING = {0: "end first", 1: "top first", 2: "front first"}
 EXTENTS = {ACROSS: "wide", UP: "high", ALONG: "deep"}
 PREPOSITIONS = {"opening": "through", "gap": "in", "corner": "in", "top": "on", "inside": "in"}
+TIPPED_UP_M = 1.7
+"""Anything taller is carried lying down."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,17 @@ class Placing:
 
 
 def one_length(
-    look: Look, item: float | Thing, between: list[Place] | None, space: Thing | None, side: Side, space_side: Side
+    look: Look,
+    item: float | Thing,
+    between: list[Place] | None,
+    space: float | Thing | None,
+    side: Side,
+    space_side: Side,
 ) -> Reading:
     found = _located(look, item, space, between)
-    if space:
+    if isinstance(space, float):
+        available, on_available, check = np.full(1 + DRAWS, space), Caveats(), "the space"
+    elif space:
         holder = locate_and_draw(look, space)
         available, on_available = side_m(holder.boxes, space_side), bearing.on_side(look, holder, space_side)
         check = f"the {space_side} of the {space.label}"
@@ -58,9 +67,9 @@ def one_length(
     if found and np.ptp(interval(needed)) > np.ptp(interval(available)):
         check = f"the {side} of the {found.thing.label}"
     margin = available - needed
-    summary = f"{_verdict_in_words(margin)}: it needs {in_words(needed[0], 'm')} and has {metres(available)}"
+    summary = f"{_verdict_in_words(margin)}: it needs {_size(needed)} and has {_size(available)}"
     on_needed = bearing.on_side(look, found, side) if found else ()
-    summary += f"; to be sure, measure {check} with a tape."
+    summary += f"; to be sure, measure {check} with a tape." if np.ptp(margin) else "."
     return _reading(summary, (margin, needed, available), {"check": check}, on_needed, on_available)
 
 
@@ -68,7 +77,7 @@ def all_sides(
     look: Look,
     item: list[float] | Thing,
     between: list[Place] | None,
-    space: list[float] | Thing | None,
+    space: float | list[float] | Thing | None,
     way: Way | None,
     *,
     upright: bool,
@@ -86,15 +95,19 @@ def all_sides(
     check = _to_check(room, pose)
     if found and np.ptp(interval(needed)) > np.ptp(interval(available)):
         check = f"the {SIDES[pose.order[tight]]} of the {found.thing.label}"
-    how = _how(room, pose)
+    how = _how(room, pose, item_m[0])
     where = f"{PREPOSITIONS[room.kind]} {room.name}"
     lead = (
         f"Fits {where}, {how}" if _verdict(margin) == "fits" else f"{_verdict_in_words(margin, where)}; best is {how}"
     )
     bounded = np.flatnonzero(np.isfinite(pose.space_m[0])).tolist()
-    needs = " and ".join(f"{in_words(pose.needed_m[0, axis], 'm')} {EXTENTS[axis]}" for axis in bounded)
+    needs = " by ".join(f"{in_words(pose.needed_m[0, axis], 'm')} {EXTENTS[axis]}" for axis in bounded)
     has = " by ".join(_size(pose.space_m[:, axis]) for axis in bounded)
-    sentences = [f"{lead}.", f"So it needs a space {needs}, and has {has}.", *_remarks(item_m, room, placing)]
+    spare = _spare(float(pose.margin_m[0]), is_exact=not np.ptp(margin))
+    sentences = [f"{lead}.", f"It needs {needs}, and has {has}: {spare}."]
+    if room.in_the_way and not pose.space_m[0].all():
+        sentences = [f"Does not fit {where} as it is."]
+    sentences += _remarks(item_m, room, placing)
     if np.ptp(margin):
         sentences.append(f"To be sure, measure {check} with a tape.")
     facts: dict[str, object] = {"check": check, "how": how, "in_the_way": list(room.in_the_way)}
@@ -119,17 +132,24 @@ def _located(look: Look, item: object, space: object, between: list[Place] | Non
 def _room(
     look: Look,
     between: list[Place],
-    space: list[float] | Thing | None,
+    space: float | list[float] | Thing | None,
     way: Way | None,
     item: Located | None,
     height_m: float,
 ) -> Room:
+    if isinstance(space, float):
+        return spaces.of_gap(spaces.Gap("the space", np.full(1 + DRAWS, space), (), False), way)
     if isinstance(space, list):
         return spaces.of_sizes(space, way)
     if len(between) == 2:
         return spaces.of_gap(spaces.gap_between(look, between, item, height_m), way)
     room = spaces.of_object(look, space, way or _usual_way(space)) if space else spaces.of_corners(look, between, way)
     return spaces.with_clutter(look, room, height_m, item)
+
+
+def is_a_doorway(space: object) -> bool:
+    """A blind is fitted to a window's width, but whatever is fitted to a door is to go through it."""
+    return isinstance(space, Thing) and _usual_way(space) == "through" and "window" not in space.label.casefold()
 
 
 def _usual_way(space: Thing) -> Way:
@@ -161,25 +181,28 @@ def _place(item_m: Floats, room: Room, *, upright: bool) -> Placing:
     return Placing(pose, rectangle, np.max([each.margin_m for each, _ in best], 0))
 
 
-def _how(room: Room, pose: Pose) -> str:
-    turned = f"{np.degrees(pose.turn):.0f} degrees"
+def _how(room: Room, pose: Pose, item_m: Floats) -> str:
+    turned, stance = f"{np.degrees(pose.turn):.0f} degrees", STANCES[pose.order[UP]]
+    if pose.order[UP] == ACROSS and item_m[ACROSS] <= item_m[UP]:
+        stance = "on its side"
     if len(pose.axes) == 3:
         return "slanting from corner to corner"
     if room.kind == "opening":
-        return f"{STANCES[pose.order[UP]]}, {LEADING[pose.order[ALONG]]}" + f", tilted {turned}" * bool(pose.axes)
+        return f"{stance}, {LEADING[pose.order[ALONG]]}" + f", tilted {turned}" * bool(pose.axes)
     if room.kind == "gap":
         return "upright, facing out"
     if room.kind == "corner":
         return f"upright, with its width along the {'right' if pose.order[ACROSS] else 'left'} side"
     slant = f", {'tilted' if UP in pose.axes else 'turned'} {turned}" * bool(pose.axes)
-    return f"{STANCES[pose.order[UP]]}, with its {SIDES[pose.order[ACROSS]]} across{slant}"
+    return f"{stance}, with its {SIDES[pose.order[ACROSS]]} across{slant}"
 
 
 def _remarks(item_m: Floats, room: Room, placing: Placing) -> list[str]:
     """What else the person can do, and what was not looked at."""
     remarks, fits = [], _verdict(placing.margin_m) == "fits"
     if room.in_the_way and room.patch:
-        remarks.append(f"{'That is clear of' if fits else 'In the way is'} {' and '.join(room.in_the_way)}.")
+        lead = "That is clear of" if placing.pose.margin_m[0] > 0 else "In the way is"
+        remarks.append(f"{lead} {room.in_the_way_in_words}.")
         if not fits:
             cleared = _place(item_m, room.cleared, upright=True).margin_m
             outcomes = {"fits": "would fit", "does not fit": "would still not fit"}
@@ -187,7 +210,13 @@ def _remarks(item_m: Floats, room: Room, placing: Placing) -> list[str]:
     if room.kind == "gap" and not fits and _verdict((room.sides_m - item_m[:, ::-1]).min(-1)) == "fits":
         remarks.append(f"It would go in side-on, standing out {on_label(item_m[0, ACROSS])}.")
     if room.kind == "opening" and np.isinf(room.sides_m[0, :2]).any():
-        remarks.append("Only this one side of the opening was checked; give three of its corners to check both.")
+        remarks.append("Only this one side of the opening was checked; give its corners or both sizes to check both.")
+    tipped_m = np.hypot(item_m[0, UP], item_m[0, ::2].min())
+    is_tall = placing.pose.is_upright and item_m[0, UP] > TIPPED_UP_M
+    if room.kind in ("gap", "inside") and is_tall and item_m[0, UP] <= room.sides_m[0, UP] < tipped_m:
+        remarks.append(f"Tipping it up there needs {in_words(tipped_m, 'm')}, so slide it in or build it upright.")
+    if room.allowance_m:
+        remarks.append(f"That allows {room.allowance_m * 100:g} cm for the door's stops and its open leaf.")
     if room.kind == "inside" and np.ptp(room.sides_m[:, ACROSS]):
         remarks.append("Those are its outer sizes, so allow for its walls and shelves.")
     return remarks
@@ -214,10 +243,11 @@ def _draw(look: Look, room: Room, placing: Placing, item_m: Floats) -> None:
     if room.kind == "opening":
         corners = patch.at(np.array([0.5, 0.5])) + (SQUARE * sides[:2]) @ turned
         corners[:, 1] += patch.at(SQUARE + 0.5)[:, 1].min() - corners[:, 1].min()
-        look.sketch.polygon(Polygon(corners, camera.project(corners), "item", np.tile(sides_m[:2], 2)))
+        look.sketch.polygon(Polygon(corners, camera.project(corners), "item", sides_m[:2]))
         return
     free = patch.at(placing.rectangle[0] + (SQUARE + 0.5) * np.ptp(placing.rectangle, axis=0))
-    look.sketch.polygon(Polygon(free, camera.project(free), "", np.tile(pose.space_m[0, ::2], 2)))
+    if np.ptp(placing.rectangle, axis=0).all():
+        look.sketch.polygon(Polygon(free, camera.project(free), "", pose.space_m[0, ::2]))
     base = free[0] + sides[::2] / 2 @ ways if room.kind == "corner" else free.mean(0)
     box = Box(base, sides, np.arctan2(turned[0, 2], turned[0, 0]))
     look.sketch.wireframe(box, "item", together(map(on_label, item_m[[0, 2, 1]]), " x "), [])
@@ -227,6 +257,13 @@ def _size(draws: Floats) -> str:
     return metres(draws) if np.ptp(draws) else in_words(draws[0], "m")
 
 
+def _spare(margin_m: float, *, is_exact: bool) -> str:
+    if abs(margin_m) < 0.0005:
+        return "nothing to spare"
+    size = in_words(round(abs(margin_m) * 100, 1 if is_exact or abs(margin_m) < 0.02 else 0), "cm")
+    return f"{'' if is_exact else 'about '}{size} {'to spare' if margin_m > 0 else 'too little'}"
+
+
 def _verdict(margin_m: Floats) -> str:
     low, high = interval(margin_m)
     return "fits" if low > 0 else "does not fit" if high < 0 else "too close to call"
@@ -234,6 +271,8 @@ def _verdict(margin_m: Floats) -> str:
 
 def _verdict_in_words(margin_m: Floats, where: str = "") -> str:
     verdict = _verdict(margin_m)
+    if verdict == "too close to call" and not np.ptp(margin_m):
+        return f"An exact fit {where}".strip() + ", which is too close to call"
     if verdict != "too close to call":
         return f"{verdict.capitalize()} {where}".strip()
     chance = np.clip(round(np.mean(margin_m[1:] > 0) * 20) / 20, 0.05, 0.95)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tvp_gpu_tools.contract.arguments import Spot
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
@@ -9,6 +10,7 @@ from tvp_gpu_tools.contract.reading import Reading, interval, metres, square_met
 from tvp_gpu_tools.contract.units import area_on_label, in_words
 from tvp_gpu_tools.geometry import polygons
 from tvp_gpu_tools.geometry.camera import unit
+from tvp_gpu_tools.geometry.filling import onto_surface
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.scene.sketch import Angle, Polygon
 from tvp_gpu_tools.tools.places import Place, Placed, placed
@@ -18,6 +20,8 @@ THINNEST_PX = 1.0
 BENT, FOLDED = 0.05, 0.15
 """How far a corner is off the plane, as a share of the outline's span. The first may be put down to errors of depth."""
 SIGMAS = 2.5
+UNDER_THE_FLOOR = 0.2
+"""In camera heights."""
 
 
 def area(look: Look, outline: list[Place]) -> Reading:
@@ -29,7 +33,7 @@ def area(look: Look, outline: list[Place]) -> Reading:
     if len(corners) < 3 or np.linalg.svd(pixels - pixels.mean(0))[1][1] < THINNEST_PX:
         raise UserError("bad_input", "The outline's corners lie on one line in the picture; give three that do not.")
     refuse_crossed(pixels, numbers)
-    points = _points(corners)
+    points = _on_their_surface(look, corners, pixels)
     flat, off_m = polygons.flattened(points)
     _check_flat(flat[0], off_m)
     area_m2, sides_m = polygons.enclosed(flat), polygons.sides(flat)
@@ -74,6 +78,22 @@ def refuse_crossed(flat: Floats, indices: np.ndarray) -> None:
             f"The outline crosses itself, in the sides after corners {first} and {second}; "
             "give the corners in order round its edge.",
         )
+
+
+def _on_their_surface(look: Look, corners: list[Placed], pixels: Floats) -> Floats:
+    """Furniture hides a wall's corners, and a bare pixel there is on the furniture. It is moved along its ray."""
+    points, space = _points(corners), look.space
+    is_bare = np.array([_is_bare(look, each.found) for each in corners])
+    if not is_bare.any() or space.others:
+        return points
+    factors = onto_surface(space.stage, pixels, space.camera.in_camera_frame(points[0] / look.scale[0])[:, 2])
+    eye = look.camera_position_m[:, None]
+    moved = eye + (points - eye) * np.where(is_bare, factors, 1)[:, None]
+    return points if moved[0, :, 1].min() < -UNDER_THE_FLOOR * eye[0, 0, 1] else np.asarray(moved)
+
+
+def _is_bare(look: Look, place: object) -> bool:
+    return isinstance(place, Spot) and place.on == "surface" and not look.space.name_of(place)
 
 
 def _check_flat(flat: Floats, off_m: Floats) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.reading import SMALL_M
 from tvp_gpu_tools.contract.units import on_label
 from tvp_gpu_tools.geometry.camera import Camera, unit, yaw_axes
 from tvp_gpu_tools.geometry.polygons import innermost
@@ -26,6 +27,7 @@ MOST_SIDES_SHOWN = 10
 ARC_SHARE = 0.3
 MOST_SQUARES = 16
 NAME_SIZE = 12
+INSET_PX = np.array([40, 16])
 
 
 def colour_of(look: Look, name: str) -> Colour:
@@ -62,7 +64,12 @@ def draw_measured(canvas: Canvas, look: Look, *, with_survey: bool = False) -> N
         colour, corners = next(colours), np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
         following = np.roll(corners, -1, 0)
         canvas.path(np.vstack([corners, corners[0]]), colour, 1 if sketch.wireframes else 2)
-        if not sketch.wireframes:
+        if sketch.wireframes:
+            continue
+        if len(sketch.outlines) > MOST_SIZES_SHOWN:  # The nearest clear place would be beside another box.
+            inset = np.minimum(INSET_PX / canvas.zoom, (corners[2] - corners[0]) / 2)
+            canvas.caption([corners[0] + inset, corners[1] + inset * [-1, 1]], caption, colour, size - 3)
+        else:
             canvas.keep_clear(corners)
             canvas.caption((corners + following) / 2, caption, colour, size)
     for span, colour in zip(sketch.spans.values(), span_colours(sketch), strict=True):
@@ -157,8 +164,9 @@ def _polygon(canvas: Canvas, camera: Camera, polygon: Polygon, colour: Colour, s
     canvas.path(np.vstack(sides), colour)
     canvas.caption(innermost(corners), polygon.caption, colour, size + 4)
     if len(sides) <= MOST_SIDES_SHOWN:
-        for side, length_m in zip(sides, polygon.sides_m, strict=True):
-            canvas.caption(side[len(side) // 2], on_label(length_m), colour, size - 2)
+        units = "mm" if polygon.sides_m.max() < SMALL_M else "m"
+        for side, length_m in zip(sides, polygon.sides_m, strict=False):
+            canvas.caption(side[len(side) // 2], on_label(length_m, units), colour, size - 2)
 
 
 def _angle(canvas: Canvas, camera: Camera, angle: Angle, colour: Colour, size: int) -> None:

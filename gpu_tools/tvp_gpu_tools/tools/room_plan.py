@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from tvp_gpu_tools.contract.arguments import Thing
@@ -35,6 +36,8 @@ LOWEST_M, OPENING_M = 0.1, 0.08
 ALIVE = ("person", "child", "dog", "cat")
 NEAR_WALL = 0.12
 """Of the distance from the camera."""
+OUTSIDE_M = 0.6
+"""What is further than this outside the outline is in another room."""
 NAME_SIZE = 14
 
 
@@ -52,6 +55,8 @@ def room_plan(look: Look, things: list[Thing] | None, outline: list[Place], unit
     look.introduce(things or [])
     sides = _marked(look, outline) if outline else _seen(look)
     found = [look.locate(thing) for thing in (_furniture(look) if things is None else things)]
+    if things is None and len(outline) > 2 and len(sides) > 2:
+        found = [each for each in found if _outside_m(each, sides) < OUTSIDE_M]
     if not sides and not found:
         raise UserError("not_found", "No wall or furniture was found; give the floor's corners in outline.")
     longest = max(sides, key=lambda side: side.length_m[0], default=None)
@@ -126,6 +131,11 @@ def _furniture(look: Look) -> list[Thing]:
     return [Thing(label=label, bbox=box) for label, box in found if is_drawn(label)][:MOST_FOUND]
 
 
+def _outside_m(found: Located, sides: list[Side]) -> float:
+    floor = np.array([side.ends_m[0, ::2] for side in sides], np.float32)
+    return -cv2.pointPolygonTest(floor, found.boxes.base_m[0, ::2].tolist(), measureDist=True)
+
+
 def _is_in_a_wall(label: str) -> bool:
     return is_opening(label) or typical(label) is typical("door") or typical(label) is typical("window")
 
@@ -162,9 +172,9 @@ def _draw_objects(canvas: Canvas, found: list[Located], feet: list[Floats], unit
         canvas.path(np.vstack([corners, corners[0]]), EDGE, 1)
         has_room = caption_font(NAME_SIZE).getlength(f"{number} {label}") + 14 < np.ptp(corners[:, 0]) * canvas.zoom
         canvas.tag(corners.mean(0), f"{number} {label}" if has_room else str(number), NAME_SIZE)
-        entry = f"{number} {label}, {together((_figure(draws, units) for draws in sides_m), BY)}"
+        entry = f"({number}) {label} {together((_figure(draws, units) for draws in sides_m), BY)}"
         entries.append(entry.replace(" ", "\N{NO-BREAK SPACE}"))
-    return [";   ".join(entries)] if entries else []
+    return ["    ".join(entries)] if entries else []
 
 
 def _figure(draws_m: Floats, units: Units) -> str:

@@ -25,6 +25,9 @@ from tvp_gpu_tools.tools.readings import locate_and_draw
 Kind = Literal["opening", "gap", "corner", "top", "inside"]
 ENDLESS = np.full(1 + DRAWS, np.inf)
 MOST_SKEW = np.sin(np.radians(25))
+LOOKS_LIKE, UNNAMED = "what looks like", "something"
+LEAF_M = 0.05
+"""How much narrower than a door the way through it is, when it stands open."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,18 @@ class Room:
     """The rectangles of its floor on which nothing stands."""
     in_the_way: tuple[str, ...] = ()
     is_round: bool = False
+    allowance_m: float = 0.0
+    """What has been taken off the width that was measured."""
 
     def sides_of(self, rectangle: Floats) -> Floats:
         return np.asarray(self.sides_m * np.insert(rectangle[1] - rectangle[0], 1, 1))
+
+    @property
+    def in_the_way_in_words(self) -> str:
+        named = [each.removeprefix(f"{LOOKS_LIKE} ") for each in self.in_the_way if each != UNNAMED]
+        if not named:
+            return UNNAMED
+        return f"{LOOKS_LIKE} {' and '.join(named)}" + ", and more" * (UNNAMED in self.in_the_way)
 
     @property
     def cleared(self) -> "Room":
@@ -93,7 +105,9 @@ def of_sizes(sizes_m: list[float], way: Way | None) -> Room:
         return Room("inside", "the space", np.tile(np.take(sizes_m, [0, 2, 1]), (1 + DRAWS, 1)))
     if way in (None, "through"):
         return Room("opening", "the opening", np.tile([*sizes_m, np.inf], (1 + DRAWS, 1)))
-    return Room("top", "the space", np.tile([sizes_m[0], np.inf, sizes_m[1]], (1 + DRAWS, 1)))
+    return Room(
+        "top", "the top" if way == "onto" else "the floor", np.tile([sizes_m[0], np.inf, sizes_m[1]], (1 + DRAWS, 1))
+    )
 
 
 def of_object(look: Look, thing: Thing, way: Way) -> Room:
@@ -105,7 +119,9 @@ def of_object(look: Look, thing: Thing, way: Way) -> Room:
         foot = corners[1 if box.sides_m[0] >= box.sides_m[2] else 3] - corners[0]
         caveats = joined(bearing.on_side(look, found, "length"), bearing.on_side(look, found, "height"))
         face = Patch(box.base_m - foot / 2, np.array([foot, corners[4] - corners[0]]))
-        return Room("opening", name, sides_m, caveats, face)
+        is_a_door = typical(thing.label) is typical("door") and not is_opening(thing.label)
+        allowance_m = LEAF_M if is_a_door and sides_m[0, 0] > 10 * LEAF_M else 0.0
+        return Room("opening", name, sides_m - [allowance_m, 0, 0], caveats, face, allowance_m=allowance_m)
     caveats = joined(*(bearing.on_side(look, found, side) for side in SIDES[:: 2 if way == "onto" else 1]))
     if way == "into":
         return Room("inside", name, sides_m, caveats)
@@ -151,6 +167,8 @@ def with_clutter(look: Look, room: Room, height_m: float, item: Located | None) 
     if not clutter:
         return room
     taken = np.any([each.taken for each in clutter], 0) | (room.is_round & (np.hypot(*(MIDDLES - 0.5).T) > 0.49))
+    if room.kind == "corner":  # The item is to stand right in it, and not beyond what is there.
+        taken = np.logical_or.accumulate(np.logical_or.accumulate(taken), 1)
     names = dict.fromkeys(_point_out(look, each.box_xyxy) for each in clutter)
     return replace(room, free=tuple(free_rectangles(taken)), in_the_way=tuple(names))
 
@@ -173,5 +191,7 @@ def _pixels_of(look: Look, found: list[object]) -> Mask:
 
 def _point_out(look: Look, box_xyxy: list[float]) -> str:
     label = look.scene.name_of(box_xyxy)
-    look.sketch.outline(box_xyxy, f"in the way: {label}" if label else "in the way")
-    return f"what looks like a {label}" if label else "something"
+    look.sketch.rim(
+        np.take(box_xyxy, [[0, 1], [2, 1], [2, 3], [0, 3]]), f"in the way: {label}" if label else "in the way"
+    )
+    return f"{LOOKS_LIKE} {'an' if label[0] in 'aeio' else 'a'} {label}" if label else UNNAMED
