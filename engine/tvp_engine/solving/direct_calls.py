@@ -32,7 +32,8 @@ def call_base(subject: Subject, tool: Tool, arguments: dict[str, Any]) -> Measur
     if isinstance(value, Reading):
         caveats = dict.fromkeys(caveat for each in value.caveats.values() for caveat in each)
         first = next(name for name, rows in value.uncertain.items() if rows.ndim == 1 and rows.dtype.kind == "f")
-        advice = cheapest(look, value.uncertain[first][1:], value.caveats.get(first, ()))
+        draws = value.uncertain[first][1:]
+        advice = cheapest(look, draws, value.caveats.get(first, ())) if draws.min() < draws.max() else None
         finding = Finding(rounded(value.result()), caveats=tuple(caveats), advice=advice, statement=value.summary)
     elif tool.name == "loc":
         finding = Finding(value, statement=f"Found {len(value)} of '{arguments['object_prompt']}'.")

@@ -69,7 +69,7 @@ def in_words(
 def rounded(value: Any) -> Any:
     """JSON-like data with its floats cut to the digits that mean something."""
     if isinstance(value, float):
-        return float(f"{value:.4g}") if 0.1 < abs(value) < 1000 else round(value, 4 if abs(value) < 1 else 1) or value
+        return float(f"{value:.{4 if abs(value) > 0.1 else 3}g}") if abs(value) < 1000 else round(value, 1)
     if isinstance(value, dict):
         return {key: rounded(each) for key, each in value.items()}
     return [rounded(each) for each in value] if isinstance(value, list | tuple) else value

@@ -26,7 +26,7 @@ from tvp_gpu_tools.photos import sensor_depth
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene import hints, holding, objections
 from tvp_gpu_tools.scene.calibration import SENSOR_DEPTH_SIGMA, Calibration, calibrate
-from tvp_gpu_tools.scene.detection import Detection, detect, overlap
+from tvp_gpu_tools.scene.detection import NOT_THINGS, Detection, detect, overlap
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh
@@ -161,8 +161,9 @@ class Scene:
             if scores[index].max() < self.detector.anchor_score:
                 break
             union, smaller = overlap(boxes[index], box_xyxy)
-            if union > 0.1 and smaller > 0.7:
-                return common_labels()[int(scores[index].argmax())]
+            label = common_labels()[int(scores[index].argmax())]
+            if union > 0.1 and smaller > 0.7 and label not in NOT_THINGS:
+                return label
         return None
 
     def outline(self, box_xyxy: Floats) -> tuple[Mask, Floats]:

@@ -29,6 +29,7 @@ class Polygon:
     corners_px: Floats
     caption: str
     sides_m: Floats
+    """Of its first sides, or of all."""
 
 
 @dataclass(frozen=True)

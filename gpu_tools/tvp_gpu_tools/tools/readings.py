@@ -5,7 +5,8 @@ import numpy as np
 from tvp_gpu_tools.contract.arguments import Spot, Thing
 from tvp_gpu_tools.contract.arrays import Mask
 from tvp_gpu_tools.contract.caveats import Caveats, joined
-from tvp_gpu_tools.contract.reading import Reading, decimals, metres, square_metres
+from tvp_gpu_tools.contract.reading import SMALL_M, Reading, decimals, metres, square_metres
+from tvp_gpu_tools.contract.units import UNIT_M
 from tvp_gpu_tools.geometry.camera import UP
 from tvp_gpu_tools.scene.hints import corner_pixels
 from tvp_gpu_tools.scene.look import Located, Look, side_m
@@ -93,12 +94,13 @@ def _warnings(found: Located) -> list[str]:
 def locate_and_draw(look: Look, thing: Thing) -> Located:
     found = look.locate(thing)
     sides = found.boxes.sides_m[0]
+    unit, digits = ("mm", 0) if max(sides) < SMALL_M else ("m", decimals(max(sides)))
     sizes = "  ".join(
-        f"{letter} {value:.{decimals(max(sides))}f}{'?' * int(assumed)}"
+        f"{letter} {value / UNIT_M[unit]:.{digits}f}{'?' * int(assumed)}"
         for letter, value, assumed in zip("WHD", sides, found.fit.assumed | found.fit.cut_sides, strict=True)
     )
     corners = corner_pixels(found.thing.floor_contacts + found.thing.top_corners, look.space.surveyed)
-    look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} m", corners)
+    look.sketch.wireframe(found.fit.box, thing.label, f"{sizes} {unit}", corners)
     if found.fit.lying:
         look.sketch.rim(found.fit.lying.outline_px, "")
     return found
