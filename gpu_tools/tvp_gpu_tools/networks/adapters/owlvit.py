@@ -23,14 +23,14 @@ def _scores(photo: Arrays, prompts: Arrays) -> Floats:
     return np.asarray(expit((likeness + photo["shift"][:, None]) * photo["scale"][:, None]))
 
 
-def uprightness(photo: Arrays, weights: Floats | None = None) -> Floats:
-    """`weights` are a direction among the embeddings and then an offset, by default those that were fitted."""
-    weights = _upright_weights() if weights is None else weights
+def _uprightness(photo: Arrays) -> Floats:
+    weights = _upright_weights()
     return np.asarray(photo["embeddings"].astype(float) @ weights[:-1] + weights[-1])
 
 
 @cache
 def _upright_weights() -> Floats:
+    """A direction among the embeddings and then an offset, as `benchmarks/turned.py` fits them."""
     return np.loadtxt(UPRIGHT_FILE)
 
 
@@ -39,7 +39,7 @@ OWLVIT = DetectorAdapter(
     has_config=_has_config,
     prompt="a photo of a {}".format,
     scores=_scores,
-    uprightness=uprightness,
+    uprightness=_uprightness,
     present_score=0.1,
     anchor_score=0.15,
     sure_score=0.45,
