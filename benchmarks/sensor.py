@@ -3,9 +3,11 @@
 sensor.py [tuning]   every second scene was used for tuning; the others are reported unless this is given
 
 Heights have independent labels. No span has: its truth is the file's own depth at the two pixels. So spans are also
-measured as a phone would have them, from a map of 256 pixels and with each end clicked about a pixel out.
+measured as a phone would have them, from a map of 256 pixels and with each end clicked about a pixel out. Neither
+has the sensor's own error, which a range must allow for. So spans are also compared between frames a step apart.
 """
 
+import itertools
 import sys
 import tempfile
 import time
@@ -18,8 +20,10 @@ from PIL import Image
 
 from data import DATA, OUT, rows
 from tvp_engine import TVP, UserError
+from tvp_gpu_tools.geometry.matching import Features, match
 
 SPANS, CLICK_PX, PHONE_SIDE_PX = 6, 1.0, 256
+SAME_POINT_M = 0.15
 
 
 def scenes():
@@ -28,7 +32,11 @@ def scenes():
         (fx, _, cx), (_, fy, cy), _ = row["K"]
         yield "rgbd", row["file"], row["depth"], [fx, fy, cx + 0.5, cy + 0.5]
     for row in rows("tabletop/cameras.jsonl"):
-        yield "tabletop", row["image"], row["depth"], [row["fx"], row["fy"], row["cx"] + 0.5, row["cy"] + 0.5]
+        yield "tabletop", row["image"], row["depth"], intrinsics_of(row)
+
+
+def intrinsics_of(row):
+    return [row["fx"], row["fy"], row["cx"] + 0.5, row["cy"] + 0.5]
 
 
 def lifted(depth_m, intrinsics):
@@ -84,6 +92,28 @@ def heights(call, image, depth_m, intrinsics):
         yield "difference of two point_3d heights", top["height_m"] - foot["height_m"], None, true_m
 
 
+def in_world(row, pixels):
+    """By a frame's own depth and pose, or NaN."""
+    depth_m = np.array(Image.open(DATA / "walk-round" / row["depth"])) / 1000
+    points = lifted(np.where(depth_m > 0, depth_m, np.nan), intrinsics_of(row))[*pixels[:, ::-1].astype(int).T]
+    pose = np.array(row["cam_to_world"])
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
+def between_frames(tvp, first, other, rng):
+    """The truth is the span in the other frame's depth. The poses serve only to drop false matches."""
+    folder = DATA / "walk-round"
+    matches = match(*(Features.of(np.array(Image.open(folder / row["image"]))) for row in (first, other)))
+    points = in_world(other, matches.other_px)
+    same = np.flatnonzero(np.linalg.norm(in_world(first, matches.first_px) - points, axis=-1) < SAME_POINT_M)
+    same, pixels = rng.permutation(same), matches.first_px
+    pairs = [(a, b) for a, b in zip(same[::2], same[1::2], strict=False) if np.linalg.norm(pixels[a] - pixels[b]) > 100]
+    known = {"depth_file": str(folder / first["depth"]), "intrinsics": intrinsics_of(first)}
+    for a, b in pairs[:SPANS]:
+        answer = tvp.call("distance", folder / first["image"], known=known, a=pixels[a], b=pixels[b])["answer"]
+        yield answer["distance_m"], answer["intervals"]["distance_m"], np.linalg.norm(points[a] - points[b])
+
+
 def report(name, results):
     values, ranges, true = zip(*results, strict=True)
     unit, per = ("%", np.array(true) / 100) if "spans" in name else (" cm", 0.01)
@@ -91,7 +121,8 @@ def report(name, results):
     line = f"{name} ({len(true)}): median {np.median(errors):.2f}{unit}, 90th centile {np.quantile(errors, 0.9):.2f}"
     if ranges[0]:
         low, high = np.transpose(ranges)
-        line += f"; ranges hold {np.mean((low <= true) & (true <= high)):.0%}"
+        held = (low <= true) & (true <= high)
+        line += f"; {held.sum()} ranges hold ({held.mean():.0%})"
         line += f", median width {np.median((high - low) / per):.1f}{unit}"
     print(line)
 
@@ -119,6 +150,10 @@ def main(home):
                     results[f"{folder}: {name}"].append(result)
             except UserError as error:
                 print(f"{image} is refused: {error}")
+        for index, (first, other) in enumerate(itertools.pairwise(rows("walk-round/cameras.jsonl"))):
+            if first["group"] == other["group"]:
+                found = between_frames(tvp, first, other, np.random.default_rng(index))
+                results["walk-round: spans, against the next frame's"] += found
     for name, each in results.items():
         report(name, each)
     print(f"The first call on a photo takes {np.median(first_calls_s):.2f} CPU seconds, apart from any network")
