@@ -1,6 +1,7 @@
 """Panoramas, and photos that are mirrored, turned, or taken from above."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
 from tvp_gpu_tools.geometry.lines import find_lines
 from tvp_gpu_tools.geometry.panorama import is_panorama
 from tvp_gpu_tools.photos.photo import Photo
+from tvp_gpu_tools.scene.holding import quarters_to_upright
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 
 
@@ -38,11 +40,10 @@ def changed(room, change):
 
 
 class UprightEyes(Eyes):
-    """They know things only in the first room."""
+    """To them, things look upright only in the first room."""
 
-    def scored_boxes(self, photo, labels):
-        boxes, scores = super().scored_boxes(photo, labels)
-        return boxes, scores * (1 if photo.digest == next(iter(self.rooms)) else 0.2)
+    def uprightness(self, photo):
+        return np.array([1 if photo.digest == next(iter(self.rooms)) else -1])
 
 
 @pytest.mark.parametrize(("size", "sweep_deg"), [((1200, 400), 150), ((1100, 500), 200), ((1500, 330), 240)])
@@ -67,6 +68,13 @@ def test_a_turned_photo_is_named_with_its_fix_unless_confirmed(room, quarters, w
     assert scenes.look(turned.photo, Known(confirmed=True)).space.camera.size == turned.photo.size
 
 
+@pytest.mark.parametrize(("own", "others"), [(0.5, 1.6), (-1.5, -0.2), (-0.1, 0.6)])
+def test_a_photo_that_looks_upright_or_odd_in_every_turn_is_not_refused(room, own, others):
+    eyes = Eyes(room, *(changed(room, partial(np.rot90, k=quarters)) for quarters in (1, 2, 3)))
+    eyes.uprightness = lambda photo: np.array([own if photo is room.photo else others])
+    assert quarters_to_upright(eyes, room.photo) == 0
+
+
 def test_a_survey_shows_that_a_photo_is_on_its_side_with_no_network(room):
     turned, corners = changed(room, np.rot90), room.things["desk"].place()
     points = {
@@ -79,10 +87,10 @@ def test_a_survey_shows_that_a_photo_is_on_its_side_with_no_network(room):
         SceneCache(Eyes()).look(turned.photo, Known(survey=survey)).space.camera  # noqa: B018
 
 
-@pytest.mark.parametrize("pitch_deg", [90, 75])
-def test_things_lying_on_one_flat_surface_are_seen_from_above(pitch_deg):
+@pytest.mark.parametrize(("label", "pitch_deg"), [("tray", 90), ("tray", 75), ("ruler", 90)])
+def test_things_lying_on_one_flat_surface_are_seen_from_above(label, pitch_deg):
     camera = replace(CAMERA, pitch=np.radians(pitch_deg), roll=0.0, height_m=1.0)
-    room = Room({"tray": box(0.1, 0.1, (0.45, 0.04, 0.32), 0.3)}, camera, tile_m=5.0)
+    room = Room({label: box(0.1, 0.1, (0.45, 0.04, 0.32), 0.3)}, camera, tile_m=5.0)
     assert np.degrees(room.look().space.camera.pitch) == pytest.approx(pitch_deg, abs=5)
 
 

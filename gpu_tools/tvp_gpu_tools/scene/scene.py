@@ -100,7 +100,7 @@ class Scene:
     @once
     def quarters_to_upright(self) -> int:
         """Anticlockwise. From straight above, every turn is upright."""
-        return 0 if self.is_from_above else holding.quarters_to_upright(self.eyes, self.photo.trimmed, self._patches)
+        return 0 if self.is_from_above else holding.quarters_to_upright(self.eyes, self.photo.trimmed)
 
     @once
     def calibration(self) -> Calibration:

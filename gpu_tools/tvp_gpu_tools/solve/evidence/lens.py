@@ -8,6 +8,7 @@ import numpy as np
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.solver import student
+from tvp_gpu_tools.photos.bars import CAMERA_SHAPES
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_X, SHIFT_Y, Guess, Unknowns
 from tvp_gpu_tools.solve.witness import Witness
 
@@ -16,7 +17,6 @@ FIXED_SHIFT, SHOT_SHIFT, CROPPED_SHIFT = 1e-4, 0.015, 0.2
 """How far the optical axis is from where it should be, over the picture's long side."""
 BEND_SIGMA = 0.012
 """Phones take out most of their distortion, and some other cameras none."""
-CAMERA_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9)
 PHONE_CROPS = (1, 16 / 9, 18 / 9, 19.5 / 9, 20 / 9)
 CROPPED_IF_USUAL, CROPPED_IF_ODD = 0.02, 0.3
 """The chance of a crop, by whether the picture has a camera's shape, give or take a trimmed edge. A free principal
