@@ -71,8 +71,6 @@ def square_up(depth_m: Floats, patches: Patches, camera: Camera) -> Floats:
 
 def find_floor(patches: Patches, camera: Camera, *, may_be_a_table: bool = False) -> Floor:
     """The lowest broad level surface, unless much of the scene is lower still, or it is as near as a table top."""
-    from scipy.signal import find_peaks  # It would add a third of a second to every command.
-
     drops = camera.height_m - patches.points_world(camera)[:, 1]
     downward = unit(camera.rays(patches.pixels))[:, 1] < -0.06
     level = (patches.normals_world(camera)[:, 1] > 0.93) & downward
@@ -81,7 +79,7 @@ def find_floor(patches: Patches, camera: Camera, *, may_be_a_table: bool = False
         logs = np.log(drops[level])
         counts, edges = np.histogram(logs, np.arange(logs.min() - 0.2, logs.max() + 0.2, 0.01))
         density = gaussian_filter1d(counts.astype(float), 3)
-        for peak in reversed(find_peaks(density, prominence=0.08 * density.max())[0]):
+        for peak in reversed(_peaks(density, 0.08 * density.max())):
             members = logs[np.abs(logs - edges[peak]) < 0.08]
             height = float(np.exp(np.median(members)))
             if len(members) > 0.008 * len(drops) and np.mean(drops > 1.25 * height) < 0.04:
@@ -89,6 +87,16 @@ def find_floor(patches: Patches, camera: Camera, *, may_be_a_table: bool = False
                     return Floor(height + TABLE_M, HAND_HELD_SIGMA, seen=False)
                 return Floor(height, float(np.hypot(0.5 * members.std(), 0.1 / np.sqrt(len(members)))), seen=True)
     return Floor(max(lowest, HAND_HELD_HEIGHT_M), 0.15, seen=False)
+
+
+def _peaks(curve: Floats, prominence: float) -> list[int]:
+    """As `scipy.signal.find_peaks`, whose import would add a third of a second to a command."""
+
+    def falls_first(onward: Floats) -> bool:
+        return bool(onward[0] - onward[np.maximum.accumulate(onward) == onward[0]].min() >= prominence)
+
+    tops = 1 + np.flatnonzero(np.diff(curve) > 0)
+    return [int(top) for top in tops if falls_first(curve[top:]) and falls_first(curve[top::-1])]
 
 
 def fit_floor(patches: Patches, camera: Camera) -> SensedFloor | None:
