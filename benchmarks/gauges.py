@@ -21,6 +21,8 @@ from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 PRINTED_M, STATED_M = 0.022, 0.0215
 """The boards' squares, by the sheet and by the data set."""
+MARKING_PX = 3
+"""How far a careful mark is off, in a drawn room of 2400 pixels."""
 scenes = SceneCache(perception())
 
 
@@ -88,9 +90,11 @@ def sofas(first, count):
     for seed in range(int(first), int(first) + int(count)):
         path, room = OUT / f"sofa-{seed}.jpg", staged(seed)
         Image.fromarray(room.pixels).save(path, quality=90)
-        (width, height, depth), feet = room.sides_m, room.feet
+        (width, height, depth), feet = room.sides_m, np.array(room.feet)
+        rng = np.random.default_rng(seed)
+        feet, peak = ((each + rng.normal(0, MARKING_PX, np.shape(each))).tolist() for each in (feet, room.top))
         box = call("measure", path, sheet, label="sofa", bbox=room.bbox)
-        top = call("point_3d", path, sheet, pixel=room.top, on="wall", wall=feet[1:])
+        top = call("point_3d", path, sheet, pixel=peak, on="wall", wall=feet[1:])
         for name, result in {
             "Width by its box": (box, "width_m", width),
             "Height by its box": (box, "height_m", height),

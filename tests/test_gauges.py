@@ -1,15 +1,20 @@
 """Known rectangles, coins and rulers, in photos drawn with none of the product's code."""
 
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from rendered import Eyes
+from rendered import CAMERA, Eyes, Room, box
 from teaching import play
+from tvp_gpu_tools.contract.arguments import Known, Spot
 from tvp_gpu_tools.contract.gauges import gauge_named, may_name_a_gauge
+from tvp_gpu_tools.contract.reading import interval
+from tvp_gpu_tools.scene.scene_cache import SceneCache
+from tvp_gpu_tools.tools import comparisons
 
 SIZE = (2000, 1500)
 A4 = np.array([(-0.25, -0.15), (-0.04, -0.15), (-0.04, 0.147), (-0.25, 0.147)])
@@ -178,3 +183,15 @@ def test_a_sheet_that_the_question_names_is_marked_by_the_model_and_kept_for_the
     prompt, again = ask(engine, table, "And from one corner of the black thing to the other?")
     assert "The person's A4 sheet" in prompt
     assert again["answer"] == result["answer"]
+
+
+def test_a_door_gives_the_floor_that_it_stands_on_with_no_network():
+    door = box(0.3, 4.2, (0.83, 2.04, 0.01), 0.4)
+    room = Room({"door": door}, replace(CAMERA, pitch=0.1, height_m=1.1))
+    corners = room.camera.project(door.place(np.array([(-0.5, 0, 0), (0.5, 0, 0), (0.5, 1, 0), (-0.5, 1, 0)])))
+    reference = {"label": "front door", "corners": (corners + 2).tolist(), "size_m": [0.83, 2.04]}
+    look = SceneCache(Blind()).look(room.photo, Known(reference=reference))
+    a, b = (Spot(pixel=room.pixel(x, 0, 3.4), on="floor") for x in (-1, 1))
+    low, high = interval(found := comparisons.distance(look, a, b).uncertain["distance_m"])
+    assert found[0] == pytest.approx(2, rel=0.02)
+    assert low < 2 < high < 1.15 * low

@@ -36,6 +36,7 @@ SPELLINGS = {
     r"(?<=euro|cent)s\b": "",
 }
 LYING, HANGING, EITHER = 0.93, 0.01, 0.5
+LOWEST_DOOR_M = 1.8
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Gauge:
     lies: float
     """The chance that it is level."""
     is_paper: bool = False
+    reaches_the_floor: bool = False
 
 
 def gauge_named(label: str) -> Gauge | None:
@@ -68,6 +70,9 @@ def disc(diameter_m: float) -> Gauge:
 
 def rectangle(label: str, size_m: tuple[float, float]) -> Gauge:
     """One whose sides were given. Its label says how it is likely to stand."""
+    if re.fullmatch(r"(\w+ )*door(way| frame)?", label, re.IGNORECASE) and max(size_m) > LOWEST_DOOR_M:
+        is_furniture = re.search(r"wardrobe|cupboard|cabinet|closet|fridge|shower", label, re.IGNORECASE)
+        return Gauge("rectangle", size_m, HANGING, reaches_the_floor=not is_furniture)
     if re.search(r"\b(door|window|picture|poster|painting|mirror|screen|tv|wall)s?\b", label, re.IGNORECASE):
         return Gauge("rectangle", size_m, HANGING)
     is_paper = bool(re.search(r"\b(sheet|paper|page)\b", label, re.IGNORECASE))

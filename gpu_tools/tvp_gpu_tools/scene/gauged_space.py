@@ -84,13 +84,14 @@ class GaugedSpace(SurveyedSpace):
         self._stated, self._gauge, self._trace = reference, gauge, trace
         self._stands_alone = not self._needs_depth
         self._needs_depth = with_depth
+        self._touches_the_floor = reference.on == "floor" or gauge.reaches_the_floor
         self._corners_px = np.array(trace.corners)
         self._survey |= Survey(points={MIDDLE: Point(pixel=self._corners_px.mean(0).tolist())})
         if not with_depth or self._is_close_up:
             self.vouched = replace(self.vouched, quarters_to_upright=0)
 
     def for_places(self, places: Sequence[Thing | Spot] | None) -> Space:
-        needless = ("reference", "floor", "level", "wall") if self._stated.on == "floor" else ("reference",)
+        needless = ("reference", "floor", "level", "wall") if self._touches_the_floor else ("reference",)
         if places is not None and all(
             isinstance(place, Spot) and (place.on in needless or self._triangulates(place)) for place in places
         ):
@@ -130,7 +131,7 @@ class GaugedSpace(SurveyedSpace):
             for name, each in self._survey.points.items()
             if holds(self._corners_px, np.array(each.pixel), margin_px)
         ]
-        claims = Claims(self._stated.on == "floor", bool(self._stated.corners and self._stated.size_m), on_it)
+        claims = Claims(self._touches_the_floor, bool(self._stated.corners and self._stated.size_m), on_it)
         survey = self._snapped()
         size, depth_map = scene.photo.trimmed.size, self._depth_map()
         further = self._further(sighting.corners_px if self._gauge.shape == "rectangle" else None)
@@ -180,14 +181,15 @@ class GaugedSpace(SurveyedSpace):
 
     @property
     def shows_the_floor(self) -> bool:
-        return self.gauged.is_on_floor or self._survey.shows_the_floor or self.gauged.shows_the_floor
+        return self._survey.shows_the_floor or self.gauged.shows_the_floor
 
     @property
     def sources(self) -> dict[str, str]:
         both = "lines and the reference"
         lens = "given" if self.scene.lens else f"EXIF, {both}" if self.scene.photo.exif_focal_px else both
         floor = "the lowest level surface in view" if self.shows_the_floor else "assumed, as no floor is in view"
-        return {"focal_px": lens, "up": both, "height_m": "the reference" if self.gauged.is_on_floor else floor}
+        is_by_gauge = self.gauged.is_on_floor or self._touches_the_floor
+        return {"focal_px": lens, "up": both, "height_m": "the reference" if is_by_gauge else floor}
 
     def point(self, spot: Spot, scale: Floats | float = 1.0) -> Floats:
         if name := self.name_of(spot):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tvp_gpu_tools.contract.arrays import Floats
+from tvp_gpu_tools.contract.gauges import LYING
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry.camera import level_axes, unit
 from tvp_gpu_tools.geometry.gauge_plane import GaugePlane
@@ -43,8 +44,9 @@ class Gauged:
     sighting: Sighting
     stance: Stance
     is_on_floor: bool
+    """Whether its plane is the floor."""
     shows_the_floor: bool
-    """By the depth map."""
+    """By the depth map, or by standing on it."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Claims:
     """What the caller says of the gauge."""
 
     is_on_floor: bool
+    """Lying or standing."""
     is_ordered: bool
     """Whether its first side is said to be the first of its size."""
     points: list[str]
@@ -93,7 +96,7 @@ def solve_gauged(
         *placing(unknowns, survey, depth_map, map_scale, away_m),
         *gauge.on_gauge(unknowns, pose, claims.points + (further.on_gauge if further else [])),
         *ties(unknowns, survey),
-        *_own(pose, first.stance, gravity),
+        *_own(size, pose, first.stance, gravity),
         *bend_prior(unknowns),
         *(matched(unknowns, further, None) if further else []),
     ]
@@ -109,19 +112,20 @@ def solve_gauged(
 
     start = np.pad(start, (0, unknowns.count - len(start)))
     solution = again(begun(unknowns, witnesses, start), 1.0, [])
-    is_on_floor = claims.is_on_floor or (
-        first.stance == "level" and _seems_on_floor(pose.plane(solution.best), claims, survey, depth_map)
+    is_level = first.stance == "level"
+    is_on_floor = is_level and (
+        claims.is_on_floor or _seems_on_floor(pose.plane(solution.best), claims, survey, depth_map)
     )
+    footing = gauge.on_the_floor(pose) if is_on_floor else gauge.down_to_the_floor(pose) if claims.is_on_floor else []
     crisp = crispness(lines, solution.best)
-    if is_on_floor or crisp < 1:
-        solution = again(solution.best.values, crisp, gauge.on_the_floor(pose) if is_on_floor else [])
+    if footing or crisp < 1:
+        solution = again(solution.best.values, crisp, footing)
     found = solved(solution, survey, claims.points, map_scale, draws, MISPLACED_SIGMA)
     plane = pose.plane(found.draws)
     scale = np.linalg.norm(plane.seen_from, axis=-1) / plane.focal_px
     found = replace(found, scale=scale / scale[0], map_factor=found.map_factor * factor)
-    return Gauged(
-        found, plane, first.sighting, first.stance, is_on_floor, bool(depth_map and depth_map.stage.floor.seen)
-    )
+    shows_the_floor = bool(footing or (depth_map and depth_map.stage.floor.seen))
+    return Gauged(found, plane, first.sighting, first.stance, is_on_floor, shows_the_floor)
 
 
 def _likeliest(
@@ -132,7 +136,8 @@ def _likeliest(
         orders.append((sighting.turned(), np.log(WRONG_ORDER) if claims.is_ordered else 0.0))
     # Only a rectangle says enough of its own tilt for lines alone to show how it stands.
     may_stand = sighting.gauge.shape == "rectangle" or (sighting.gauge.shape == "disc" and gravity)
-    stances = STANCES if may_stand and not claims.is_on_floor else STANCES[:1]
+    is_laid_down = claims.is_on_floor and sighting.gauge.lies >= LYING
+    stances = STANCES if may_stand and not is_laid_down else STANCES[:1]
     trials = [
         _trial(size, each, stance, log_prior, lines, lens, gravity)
         for (each, log_prior), stance in itertools.product(orders, stances)
@@ -160,7 +165,11 @@ def _trial(
             pose.face(guess, level_axes(start[PITCH], start[ROLL])[1] if stance == "level" else normal)
             starts.append(start.copy())
     values = with_likely_yaws(lines, Guess(unknowns, np.unique(starts, axis=0)))[::2]
-    witnesses = [*_own(pose, stance, gravity), *bend_prior(unknowns), *lens_prior(lens, lens.centrings(size)[0][0])]
+    witnesses = [
+        *_own(size, pose, stance, gravity),
+        *bend_prior(unknowns),
+        *lens_prior(lens, lens.centrings(size)[0][0]),
+    ]
     found = Solution.of(unknowns, [Rival([*witnesses, *aligned(lines, size)], 0, values)], FIRST_SCHEDULE).found[0]
     odds = found.log_evidence + (0 if gravity else _log_density(found.parameters[:, PITCH]))
     log_odds = odds.max() + log_prior + gauge.log_chance(sighting.gauge, stance)
@@ -175,8 +184,12 @@ def _unknowns(
     return unknowns, Pose(sighting, unknowns.add(gauge.COUNT), spread)
 
 
-def _own(pose: Pose, stance: Stance, gravity: Gravity | None) -> list[Witness]:
-    return [*gauge.edges(pose), *gauge.standing(pose, stance), *(tilt_prior(gravity) if gravity else [Witness(_held)])]
+def _own(size: tuple[int, int], pose: Pose, stance: Stance, gravity: Gravity | None) -> list[Witness]:
+    return [
+        *gauge.edges(pose, size),
+        *gauge.standing(pose, stance),
+        *(tilt_prior(gravity) if gravity else [Witness(_held)]),
+    ]
 
 
 def _held(guess: Guess) -> Floats:

@@ -27,6 +27,9 @@ BOWED = {"rectangle": 0.0006, "disc": 0.01, "ruler": 0.001}
 """How far an edge is from its ideal, as a share of the gauge's size. A coin's is mixed with shine and shadow."""
 CURLED = 0.0018
 """The same for a sheet of paper."""
+LIFTED_M = 0.003
+"""How far a sheet's edges rise towards the camera, which makes it look larger from close by."""
+UNDER_A_DOOR_M = 0.008
 SPREAD = 0.25
 """Of the blur: how far all of the edges may have moved outwards together, as light spreads into dark."""
 SIZE_SIGMA, SHAPE_SIGMA, STANCE_SIGMA = 0.002, 0.004, 0.005
@@ -112,14 +115,16 @@ class Pose:
         return np.asarray(mapped)
 
 
-def edges(pose: Pose) -> list[Witness]:
+def edges(pose: Pose, size: tuple[int, int]) -> list[Witness]:
     sighting, shape = pose.sighting, pose.sighting.gauge.shape
     places, outwards, sigmas_px = _samples(sighting)
     seen = sighting.pixels(places)
     normals = unit((sighting.pixels(places + 0.01 * outwards[:, ::-1] * [1, -1]) - seen)[:, ::-1] * [1, -1])
     normals *= np.sign(((sighting.pixels(places + 0.01 * outwards) - seen) * normals).sum(-1, keepdims=True))
     sigmas_px = np.hypot(sigmas_px, (CURLED if sighting.gauge.is_paper else BOWED[shape]) * sighting.size_px)
-    spread_px = np.hypot(SPREAD * sighting.blur_px, SIZE_SIGMA * np.abs(((seen - seen.mean(0)) * normals).sum(-1)))
+    away_m = max(sighting.gauge.size_m) * max(size) / sighting.size_px
+    size_sigma = np.hypot(SIZE_SIGMA, LIFTED_M / away_m if sighting.gauge.is_paper else 0)
+    spread_px = np.hypot(SPREAD * sighting.blur_px, size_sigma * np.abs(((seen - seen.mean(0)) * normals).sum(-1)))
     in_metres = np.column_stack([places * sighting.half_sides_m, np.ones(len(places))])
 
     def residuals(guess: Guess) -> Floats:
@@ -179,6 +184,17 @@ def on_the_floor(pose: Pose) -> list[Witness]:
         return np.asarray(pose.plane(guess).middle[..., 1:2] / guess.height_m[..., None] / 0.001 / slack(guess) ** 2)
 
     return [Witness(residuals, FIRM)]
+
+
+def down_to_the_floor(pose: Pose) -> list[Witness]:
+    """For one that is not level, such as a door."""
+
+    def residuals(guess: Guess) -> Floats:
+        plane = pose.plane(guess)
+        foot_m = plane.middle[..., 1] - np.abs(plane.axes[..., :2, 1]) @ pose.sighting.half_sides_m
+        return np.asarray(foot_m[..., None] / UNDER_A_DOOR_M / slack(guess) ** 2)
+
+    return [Witness(residuals)]
 
 
 def _samples(sighting: Sighting) -> tuple[Floats, Floats, Floats]:
