@@ -24,3 +24,9 @@ def test_a_program_is_read_as_any_editor_saves_it(image, tmp_path, capsys, encod
     (tmp_path / "a.py").write_bytes("# Größe\r\nfinal_result = 'à 90°'\r\n".encode(encoding))
     execute(parser().parse_args(["run", image, str(tmp_path / "a.py"), "--json", "--home", str(tmp_path / "home")]))
     assert json.loads(capsys.readouterr().out)["answer"] == "à 90°"
+
+
+def test_a_tools_fields_are_printed(image, tmp_path, capsys):
+    words = ["call", "will_fit", image, "item=60 x 60 x 85 cm", "space=76 x 198 cm", "--home", str(tmp_path / "home")]
+    execute(parser().parse_args(words))
+    assert 'verdict: "fits"' in capsys.readouterr().out

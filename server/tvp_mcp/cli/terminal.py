@@ -42,7 +42,7 @@ def show(result: Result, *, as_json: bool, with_prompt: bool = True) -> None:
         lines.append(result["reason"])
     if "program" in result:
         lines += ["", *(f"    {line}" for line in result["program"].splitlines()), ""]
-    if isinstance(answer := result.get("answer"), dict) and "files" in result:
+    if isinstance(answer := result.get("answer"), dict) and result.get("files"):
         lines += [answer["csv"].rstrip()] if "csv" in answer else map(_item, answer["items"])
     elif isinstance(answer, dict) and "trace" not in result:
         lines += [f"  {name}: {json.dumps(value)}" for name, value in answer.items() if name != "intervals"]
