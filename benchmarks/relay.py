@@ -52,7 +52,8 @@ def main(folder, name, count="6"):
             print(f"{request_id} was refused: {error}")
 
     def waiting():
-        requests = sorted(engine.requests(), key=lambda each: not (claims / each["job_id"]).exists())
+        # Those begun come first, and then learning, which has no pictures.
+        requests = sorted(engine.requests(), key=lambda r: (not (claims / r["job_id"]).exists(), bool(r["pictures"])))
         mine = (each for each in requests if is_mine(claims / each["job_id"], name))
         return [each for _, each in zip(range(int(count)), mine, strict=False)]
 

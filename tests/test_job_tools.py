@@ -7,7 +7,7 @@ import pytest
 from surveys import FRONT, survey_of
 from teaching import evolve, play, proposal
 from tvp_engine.catalog import offers
-from tvp_engine.learning.checks import BARRED_WORDS, check_tool
+from tvp_engine.learning.checks import BARRED_WORDS, check_result, check_tool
 from tvp_engine.learning.clusters import similar_pairs
 from tvp_engine.values.definition import Rejected, define
 from tvp_gpu_tools.networks.permission import NotAtHand
@@ -163,3 +163,17 @@ def test_handing_on_a_verdict_costs_a_tools_other_fields_no_probability(engine, 
         for field in ("fits", "is_sure", "verdict")
     ]
     assert (0.2 < chances[0] < 0.9, chances[1:]) == (True, [None, None])
+
+
+def test_callers_are_shown_every_field_so_none_may_be_built_from_parts():
+    head = SOURCE.partition("    face =")[0]
+    body = (
+        "out = dict(a_m=1)",
+        "out.update({'b_m': 1}, c_m=1)",
+        "out['d_m'], out['side_' + 'm'] = 1, 1",
+        "return {**out, 'e_m': 1} if coats else out | {'f_m': 1}",
+    )
+    tool = define(head + "".join(f"    {line}\n" for line in body))
+    assert sorted(tool.fields) == ["a_m", "b_m", "c_m", "d_m", "e_m", "f_m"]
+    with pytest.raises(Rejected, match="'side_m' must be written out"):
+        check_result(tool, {"a_m": 1.0, "side_m": 1.0})

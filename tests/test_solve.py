@@ -123,7 +123,7 @@ def surveyed(room, **changes):
 def test_a_survey_is_kept_for_follow_ups_until_it_is_called_wrong(engine, ask, image, room, draft, review):
     first = answer(engine, answer(engine, ask(), draft(**surveyed(room))), review())
     request = ask("And how far is it from that spot on the floor?")
-    assert '"left top"' in request["prompt"]
+    assert "; left top " in request["prompt"]
     more = {
         "points": {"spot": {"pixel": room.pixel(0, 0, 3)}},
         "planes": [{"kind": "floor", "name": "plane 1", "points": ["spot"]}],

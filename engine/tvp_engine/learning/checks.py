@@ -102,7 +102,11 @@ def is_harder_to_read(rewrite: str, program: str) -> bool:
     return after > before
 
 
-def check_result(result: object) -> None:
+def check_result(tool: Definition, result: object) -> None:
+    """Callers pick from a result by the names that they are shown, which are read from the source."""
+    for name in result if isinstance(result, dict) else ():
+        if not re.search(rf"\b{re.escape(name)}\b", tool.code):
+            raise Rejected(f"the name of its field '{name[:40]}' must be written out in full in its code")
     for name, value in fields_in(result):
         if name and isinstance(value, float) and unit_of_field(name) is None:
             raise Rejected(f"the name of its field '{name[:40]}' must end in its unit: _{', _'.join(UNITS)}")

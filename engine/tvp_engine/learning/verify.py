@@ -74,7 +74,7 @@ def verify(
         if replacing or member is unseen or len(pairs) <= len(left):
             raise Rejected(why, member.program)
     for call in (call for _, after in pairs for call in after.trace if call.tool == tool.name):
-        check_result(call.result)
+        check_result(tool, call.result)
 
     changed = [(before, after) for before, after in pairs if not _still_gives(before.answer, after.answer)]
     worse = []

@@ -62,7 +62,7 @@ class Definition:
         """All that a model needs in order to call it."""
         meanings = "".join(f"\n  {name}: {meaning}" for name, meaning in self.meanings)
         gives = f"\n  Gives {', '.join(self.fields)}." if self.fields else ""
-        return f"- {self.header}: {self.description}{meanings}{gives}"
+        return f"- {self.header.replace(' | None=None', '=None').removesuffix(' -> dict')}: {self.description}{meanings}{gives}"
 
 
 @lru_cache(maxsize=1024)
@@ -136,18 +136,40 @@ def _documentation(function: ast.FunctionDef) -> tuple[str, dict[str, str]]:
 
 def _fields(function: ast.FunctionDef) -> tuple[str, ...]:
     """The keys of the dicts that it returns, with those that it adds to them."""
-    returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
-    names = {each.id for each in returned if isinstance(each, ast.Name)}
-    keys: list[ast.expr | None] = []
-    for node in ast.walk(function):
-        for target in node.targets if isinstance(node, ast.Assign) else []:
-            if isinstance(node, ast.Assign) and ast.unparse(target) in names:
-                returned.append(node.value)
-            elif isinstance(target, ast.Subscript) and ast.unparse(target.value) in names:
-                keys.append(target.slice)
-    keys = [key for each in returned if isinstance(each, ast.Dict) for key in each.keys] + keys
-    written = (key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str))
-    return tuple(dict.fromkeys(filter(IDENTIFIER.fullmatch, written)))
+    nodes = list(ast.walk(function))
+    returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+    names = {part.id for each in returned for part in _dicts_in(each) if isinstance(part, ast.Name)}
+    keys: list[object] = []
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name), *_], value) | ast.AugAssign(ast.Name(name), _, value) if name in names:
+                returned.append(value)
+            case ast.AnnAssign(ast.Name(name), _, ast.expr() as value) if name in names:
+                returned.append(value)
+            case ast.Call(ast.Attribute(ast.Name(name), "update"), arguments, keywords) if name in names:
+                returned += arguments
+                keys += [each.arg for each in keywords]
+            case ast.Subscript(ast.Name(name), ast.Constant(key), ast.Store()) if name in names:
+                keys.append(key)
+    first: list[object] = []
+    for part in (part for each in returned for part in _dicts_in(each)):
+        match part:
+            case ast.Dict(written):
+                first += [each.value for each in written if isinstance(each, ast.Constant)]
+            case ast.Call(ast.Name("dict"), _, keywords):
+                first += [each.arg for each in keywords]
+    return tuple(dict.fromkeys(key for key in first + keys if isinstance(key, str) and IDENTIFIER.fullmatch(key)))
+
+
+def _dicts_in(value: ast.expr) -> list[ast.expr]:
+    """Those that a value is chosen or joined from."""
+    match value:
+        case ast.IfExp(_, a, b) | ast.BinOp(a, ast.BitOr(), b):
+            return _dicts_in(a) + _dicts_in(b)
+        case ast.Dict(keys, values):
+            spread = (each for key, each in zip(keys, values, strict=True) if key is None)
+            return [value, *(part for each in spread for part in _dicts_in(each))]
+    return [value]
 
 
 def _parameter(argument: ast.arg, default: ast.expr | None, meaning: str) -> inspect.Parameter:
