@@ -158,6 +158,16 @@ def test_a_corner_is_not_free_although_there_is_room_beside_what_stands_in_it():
     assert "With that moved, it would fit" in reading.summary
 
 
+def test_a_wall_that_the_depths_bow_inwards_is_not_in_the_way_but_a_shelf_on_it_is():
+    bowed = Room({}, walls=WALLS)
+    rows, columns = np.indices(bowed.depth.shape)
+    middle = bowed.pixel(-0.9, 1.2, 4.5)
+    bowed.depth *= 1 - 0.07 * np.exp(-(((columns - middle[0]) / 200) ** 2) - ((rows - middle[1]) / 110) ** 2)
+    shelved = Room({"shelf": box(-1, 4.3, (1.2, 0.3, 0.4), bottom=1.1)}, walls=WALLS)
+    found = [fit(each, item="170 x 60 x 200 cm", between=corner_of(each)).certain for each in (bowed, shelved)]
+    assert [each["in_the_way"] for each in found] == [[], ["what looks like a shelf"]]
+
+
 def test_an_object_is_carried_through_a_door_any_way_round_and_past_its_leaf():
     room = Room({"dresser": box(-1, 3.4, (1.3, 1.0, 0.5), 0.5), "door": box(1, 4.47, (0.86, 2, 0.04))}, walls=WALLS)
     carried, by_width = (fit(room, item="dresser", space="door", **more).result() for more in ({}, {"side": "width"}))

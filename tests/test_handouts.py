@@ -40,6 +40,7 @@ def test_a_label_lists_all_of_its_kind_and_one_that_is_absent_is_named(call):
     result = call("inventory", objects=["box", "piano"])
     assert [each["label"] for each in result["answer"]["items"]] == ["box", "box"]
     assert "No piano was found" in result["summary"]
+    assert call("inventory", objects="box")["answer"] == result["answer"]
 
 
 def test_a_label_stays_text_in_a_spreadsheet(call, room):

@@ -18,6 +18,8 @@ LOWEST, LEAST_SIDE = 0.025, 0.04
 RIM = 0.02
 """Of that distance: a wall beside the patch may seem to stand this far inside it."""
 WIDEST_RIM = 0.2
+RELIEF = 0.025
+"""Of that distance: what hangs over the patch stands out this far from its wall."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,30 @@ def find_clutter(stage: Stage, patch: Patch, headroom: float, ignored: Mask) -> 
     probe_rows, probe_columns = cells(seen_at, camera.size)
     hidden_by = parts[probe_rows // STRIDE_PX, probe_columns // STRIDE_PX] * is_hidden
 
+    # Whatever stands on the patch covers some of it in the picture.
+    rays = camera.rays(pixels)
+    feet = patch.shares_of(camera.position + rays * ((patch.corner[1] - camera.height_m) / rays[:, 1])[:, None])
+    is_on_floor = (np.abs(feet - 0.5) < 0.5).all(-1)
+    inwards = np.full(parts.shape, np.nan)
+    inwards[rows, columns] = np.where(heights > lowest, (inset * np.linalg.norm(patch.arms, axis=-1)).min(-1), np.nan)
+
     found = []
     for part in np.flatnonzero(areas[1:] > (LEAST_SIDE * away / 2) ** 2) + 1:
+        if not is_on_floor[part_of == part].any() and _relief(parts == part, inwards) < RELIEF * away:
+            continue  # The depth map has bowed a wall in over the patch.
         taken = (hidden_by == part).any(0)
         taken[*(shares[part_of == part] * CELLS).astype(int).T] = True
         box_xyxy = np.quantile(pixels[part_of == part], [0.01, 0.99], axis=0).ravel().tolist()
         found.append(Clutter(box_xyxy, taken))
     return found
+
+
+def _relief(part: Mask, inwards: Floats) -> float:
+    """How sharply it steps back towards the patch's edge at its foot, as a shelf does to its wall."""
+    down = 1 + max(part.shape) // 50
+    steps = (inwards[:-down] - inwards[down:])[part[:-down] & ~part[down:]]
+    steps = steps[np.isfinite(steps)]
+    return float(np.quantile(steps, 0.75)) if len(steps) else np.inf
 
 
 def free_rectangles(taken: Mask) -> Floats:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from tvp_gpu_tools.contract.arguments import Object, Place, Spot, Thing
 from tvp_gpu_tools.contract.declare import Tool
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 XYXY = Field(description="[left, top, right, bottom]")
 PLACE = Field(description='A label, an object as for measure, a pixel as for point_3d, or a surveyed {"point": "A"}.')
 SAME_OBJECT_OVERLAP = 0.92
+Objects = Annotated[list[Object] | None, BeforeValidator(lambda one: [one] if isinstance(one, str | dict) else one)]
 
 
 def loc(image: "Look", object_prompt: Annotated[Label, Field(description="A plain noun: 'chair'.")]) -> list[list[int]]:
@@ -152,7 +153,7 @@ def will_fit(
 
 def inventory(
     image: "Look",
-    objects: Annotated[list[Object] | None, Field(max_length=40, description="Only these labels or objects.")] = None,
+    objects: Annotated[Objects, Field(max_length=40, description="Only these labels or objects.")] = None,
     csv: Annotated[bool, Field(description="Give the rows as CSV text.")] = False,
 ) -> "Reading":
     """List everything found in the photo. Gives items (rows of label, bbox, width_m, depth_m, height_m, volume_m3 and
@@ -166,7 +167,7 @@ def view(
     image: "Look",
     kind: Literal["crop", "boxes", "floor", "depth", "plan", "dimensions", "room_plan"] = "crop",
     bbox: Annotated[BBox | None, Field(description="The region to zoom in on.")] = None,
-    objects: Annotated[list[Object] | None, Field(max_length=20, description="Labels or objects to draw.")] = None,
+    objects: Annotated[Objects, Field(max_length=20, description="Labels or objects to draw.")] = None,
     outline: Annotated[
         list[Place] | None, Field(min_length=2, max_length=40, description="For room_plan: corners along the walls.")
     ] = None,
