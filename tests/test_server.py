@@ -46,6 +46,21 @@ async def test_a_client_of_either_era_solves_through_the_relay(engine, image, dr
     assert len(step.model_dump_json()) < 10**6
 
 
+async def test_the_first_answer_that_a_sheet_would_narrow_shows_how_in_a_sentence_and_a_picture(
+    engine, image, draft, review
+):
+    answers = []
+    async with Client(create_server(engine.services.settings, lambda: engine)) as client:
+        for question in ("What would a tape say of the cabinet?", "Is the cabinet's height known?"):
+            step = await client.call_tool("solve_spatial", {"image": image, "question": question})
+            for text in (draft(), review()):
+                step = await client.call_tool("reply", teaching.reply_to(step.structured_content, text))
+            answers.append(step)
+        assert (await client.read_resource("tvp://pictures/guide.jpg")).contents[0].mime_type == "image/jpeg"
+    assert all("sheet of A4" in each.structured_content["summary"] for each in answers)
+    assert [len(each.content) for each in answers] == [3, 2]
+
+
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 @pytest.mark.parametrize("over_http", [False, True])
 async def test_codex_alone_gets_pictures_without_structured_content(room, image, tmp_path, mode, over_http):

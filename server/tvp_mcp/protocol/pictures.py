@@ -8,6 +8,7 @@ from pathlib import Path
 import mcp_types as types
 
 from tvp_engine.values.outcome import Result
+from tvp_gpu_tools.contract.advice import GUIDE, GUIDED
 from tvp_gpu_tools.contract.errors import UserError
 
 ADDRESS = "tvp://pictures/"
@@ -16,6 +17,21 @@ MOST_BYTES = 600_000
 QUALITIES = (70, 50, 30, 15, 5)
 PREVIEW_PX, PREVIEW_QUALITY = 640, 90
 """Nothing more is marked in the picture of a question's answer, so it goes small. Its file stays whole."""
+
+
+class Guide:
+    """Adds the picture of how to get from 5% to 1% to the first answer that it would help."""
+
+    def __init__(self) -> None:
+        self._is_shown = False
+
+    def added_to(self, result: Result) -> Result:
+        would_help = "answer_type" in result and result.get("to_narrow", {}).get("kind") in GUIDED
+        if self._is_shown or not (would_help and result.get("pictures")):
+            return result
+        self._is_shown = True
+        said = "The last picture shows the person how to get from 5% to 1%."
+        return result | {"pictures": [*result["pictures"], str(GUIDE)], "guide": said}
 
 
 def attachments(result: Result) -> list[types.ImageContent]:
@@ -36,6 +52,8 @@ def media_type(name: str) -> str:
 
 
 def stored(home: Path, name: str) -> bytes:
+    if name == GUIDE.name:
+        return GUIDE.read_bytes()
     if not (re.fullmatch(r"\w{1,40}-\d\.(jpg|csv)", name) and (path := home / "pictures" / name).is_file()):
         raise UserError("not_found", "There is no such picture; give one from a recent result, or ask again.")
     return path.read_bytes()

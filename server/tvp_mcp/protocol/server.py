@@ -33,7 +33,7 @@ class _Server(Server[Any]):
 
 
 def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
-    watcher = Watcher(settings)
+    watcher, guide = Watcher(settings), pictures.Guide()
 
     async def list_tools(context: ServerRequestContext[Any], _: Any) -> types.ListToolsResult:
         tools = [types.Tool.model_validate(entry) for entry in manifest(await watcher.offers())]
@@ -76,7 +76,7 @@ def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
             result = error.as_result()
         if shows_the_view:
             result = apps.pointing_to_the_view(call.name, result)
-        return await run_sync(_present, result, settings, _client_name(context))
+        return await run_sync(_present, guide.added_to(result), settings, _client_name(context))
 
     server = _Server(
         "tvp-mcp",
