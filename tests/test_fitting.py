@@ -148,8 +148,9 @@ def test_a_corner_takes_an_item_along_its_longer_wall_unless_something_is_there(
     assert (reading.certain["verdict"], len(reading.certain["in_the_way"])) == ("does not fit", 1)
 
 
-def test_a_corner_is_not_free_although_there_is_room_beside_what_stands_in_it():
-    room = Room({"armchair": box(-1.6, 4.1, (0.6, 0.8, 0.6))}, walls=WALLS)
+@pytest.mark.parametrize("solid", [box(-1.6, 4.1, (0.6, 0.8, 0.6)), box(-1.5, 4.3, (0.8, 2.3, 0.4))])
+def test_a_corner_is_not_free_although_there_is_room_beside_what_stands_in_it(solid):
+    room = Room({"armchair": solid}, walls=WALLS)
     reading = fit(room, item="80 x 30 x 200 cm", between=corner_of(room))
     assert (reading.certain["verdict"], reading.certain["in_the_way"]) == (
         "does not fit",

@@ -19,7 +19,7 @@ RIM = 0.02
 """Of that distance: a wall beside the patch may seem to stand this far inside it."""
 WIDEST_RIM = 0.2
 RELIEF = 0.025
-"""Of that distance: what hangs over the patch stands out this far from its wall."""
+"""Of that distance: furniture or a shelf stands out this far from its wall."""
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,13 @@ def find_clutter(stage: Stage, patch: Patch, headroom: float, ignored: Mask) -> 
     rays = camera.rays(pixels)
     feet = patch.shares_of(camera.position + rays * ((patch.corner[1] - camera.height_m) / rays[:, 1])[:, None])
     is_on_floor = (np.abs(feet - 0.5) < 0.5).all(-1)
-    inwards = np.full(parts.shape, np.nan)
-    inwards[rows, columns] = np.where(heights > lowest, (inset * np.linalg.norm(patch.arms, axis=-1)).min(-1), np.nan)
+    # Or else it stands out from a wall: both towards the camera and in from the patch's edge.
+    nearness = np.full((*parts.shape, 2), np.nan)
+    nearness[rows, columns] = np.column_stack([-depth_m, (inset * np.linalg.norm(patch.arms, axis=-1)).min(-1)])
 
     found = []
     for part in np.flatnonzero(areas[1:] > (LEAST_SIDE * away / 2) ** 2) + 1:
-        if not is_on_floor[part_of == part].any() and _relief(parts == part, inwards) < RELIEF * away:
+        if not is_on_floor[part_of == part].any() and _relief(parts == part, nearness) < RELIEF * away:
             continue  # The depth map has bowed a wall in over the patch.
         taken = (hidden_by == part).any(0)
         taken[*(shares[part_of == part] * CELLS).astype(int).T] = True
@@ -88,12 +89,15 @@ def find_clutter(stage: Stage, patch: Patch, headroom: float, ignored: Mask) -> 
     return found
 
 
-def _relief(part: Mask, inwards: Floats) -> float:
-    """How sharply it steps back towards the patch's edge at its foot, as a shelf does to its wall."""
-    down = 1 + max(part.shape) // 50
-    steps = (inwards[:-down] - inwards[down:])[part[:-down] & ~part[down:]]
-    steps = steps[np.isfinite(steps)]
-    return float(np.quantile(steps, 0.75)) if len(steps) else np.inf
+def _relief(part: Mask, nearness: Floats) -> float:
+    """How sharply it stands out from what is behind it, on its sharpest side."""
+    apart, reliefs = 1 + max(part.shape) // 50, []
+    for quarters in range(4):
+        is_part, near = np.rot90(part, quarters), np.rot90(nearness, quarters)
+        steps = (near[:-apart] - near[apart:]).min(-1)[is_part[:-apart] & ~is_part[apart:]]
+        if len(steps := steps[np.isfinite(steps)]):
+            reliefs.append(float(np.quantile(steps, 0.75)))
+    return max(reliefs, default=np.inf)
 
 
 def free_rectangles(taken: Mask) -> Floats:

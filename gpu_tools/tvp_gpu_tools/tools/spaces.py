@@ -55,7 +55,7 @@ class Room:
     def in_the_way_in_words(self) -> str:
         named = [each.removeprefix(f"{LOOKS_LIKE} ") for each in self.in_the_way if each != UNNAMED]
         if not named:
-            return UNNAMED
+            return "what stands there"
         return f"{LOOKS_LIKE} {' and '.join(named)}" + ", and more" * (UNNAMED in self.in_the_way)
 
     @property
