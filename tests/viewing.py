@@ -53,11 +53,11 @@ def chat_host(folder):
     return script
 
 
-def join_chat(page, served, script):
+def join_chat(page, url, script):
     """The host is given the server's own origin, since the server refuses any other."""
     html = "<!doctype html><meta name=viewport content='width=device-width'>"
-    page.route(f"{served.url}/chat", lambda route: route.fulfill(content_type="text/html", body=html))
-    page.goto(f"{served.url}/chat")
+    page.route(f"{url}/chat", lambda route: route.fulfill(content_type="text/html", body=html))
+    page.goto(f"{url}/chat")
     page.add_script_tag(path=script)
     page.evaluate("(token) => chat.connect(token)", TOKEN)
 

@@ -35,7 +35,7 @@ def heic(room):
 @pytest.fixture
 def show(page, hand, served, host):
     """The model calls a tool that has the view."""
-    join_chat(page, served, host)
+    join_chat(page, served.url, host)
 
     def show(name, args, **options):
         result = page.evaluate("(call) => chat.show(call)", {"name": name, "args": args, **options})
