@@ -15,6 +15,7 @@ from tvp_engine.store.photos import Photos
 from tvp_engine.values.example import PhotoFacts
 from tvp_engine.values.inputs import PhotoArguments
 from tvp_engine.values.pinned import Pinned
+from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Known, Reference
 from tvp_gpu_tools.contract.arrays import Pixels
 from tvp_gpu_tools.contract.declare import validate
@@ -164,6 +165,7 @@ class Subject:
             self._photos.keep(photo)
 
     def pin(self) -> None:
+        progress.report("Pinning")  # Which stops a job that was cancelled.
         self._photos.pin(self.photo.digest, self.known, self.other_photos)
 
     def save_pictures(self, look: Look) -> list[str]:

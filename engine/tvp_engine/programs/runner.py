@@ -46,7 +46,9 @@ class Runner:
         with closing(Toolbox(self._sandbox, self._settings, example.photo.size, look, library, example.trace)) as tools:
             return self._checked(tools.run(example.program, example.objects), example.expected), tools.trace
 
-    def run(self, look: Look, program: str, objects: Objects, expected: Expected | None = None) -> Run:
+    def run(
+        self, look: Look, program: str, objects: Objects, expected: Expected | None = None, *, once: bool = False
+    ) -> Run:
         look.introduce(things_in(objects, look.frame))
         library = self._library()
         with closing(Toolbox(self._sandbox, self._settings, look.frame.size, look, library)) as tools:
@@ -59,7 +61,7 @@ class Runner:
             run = Run(
                 program, "\n".join([program, *called]), look, first.value, first.error, first.printed, tools.trace
             )
-            if run.error:
+            if run.error or once:
                 return run
             with look.rehearsal():
                 return self._with_draws(_with_grounds(run, tools.readings, rerun), rerun, tools)

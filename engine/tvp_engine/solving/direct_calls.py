@@ -61,8 +61,10 @@ def call_learned(
 def call_program(
     subject: Subject, runner: Runner, tools: Tools, program: str, objects: Objects, name: str = "The program"
 ) -> Measured:
-    run = runner.run(subject.look(), program, objects)
-    tools.record_uses(run.trace)
+    is_preview = subject.job.pinned.is_preview
+    run = runner.run(subject.look(), program, objects, once=is_preview)
+    if not is_preview:
+        tools.record_uses(run.trace)
     if error := run.error:
         raise UserError(error.code, error.message, error.details | evidence(subject, run).model_dump())
     return Measured.of(run.finding(), evidence(subject, run), f"{name} gives")

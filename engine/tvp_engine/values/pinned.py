@@ -40,3 +40,5 @@ class Pinned(BaseModel, frozen=True):
     """What the answer becomes if the person calls it right."""
     strokes: list[Stroke] | None = None
     """What was measured, for the view to draw."""
+    is_preview: bool = False
+    """A point is being dragged, so a program is run once, for its value alone."""
