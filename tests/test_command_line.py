@@ -8,7 +8,7 @@ import pytest
 from tvp_mcp.cli.main import execute, parser
 
 
-@pytest.mark.parametrize("words", [["library", "list"], ["library", "show", "size_ratio", "--json"]])
+@pytest.mark.parametrize("words", [["library", "list"], ["library", "show", "paint_needed", "--json"]])
 def test_a_reader_that_leaves_early_causes_no_traceback(tmp_path, monkeypatch, words):
     monkeypatch.setenv("TVP_STARTER", "true")
     reader, writer = os.pipe()
