@@ -25,7 +25,7 @@ SIZES = {
     "0.3 MP portrait": (480, 640),
     "48 MP portrait": (6000, 8000),
 }
-LEARNED = "size_ratio"
+LEARNED = "van_size"
 PROGRAMS = [
     f"final_result = measure(image, objects['a'])['{a}_m'] / measure(image, objects['b'])['{b}_m']"
     for a in ("height", "length")
@@ -41,7 +41,7 @@ def objects(size):
 
 
 def for_the_tool(size):
-    return {"item": "motorcycle", "side": "height", "reference": objects(size)["b"], "reference_side": "height"}
+    return {"items": list(objects(size).values())}
 
 
 def surveyed(size):
@@ -138,7 +138,7 @@ async def main(folder):
             report(name, "a surveyed span in a new photo", seconds, stock[name])
             report(name, "a new photo", (await timed(client, "distance", **call))[0], stock[name])
             seconds, result = await timed(client, LEARNED, image=call["image"], **for_the_tool(size))
-            assert result["interval"]
+            assert result["intervals"]
             report(name, "a learned tool on fitted objects", seconds, 2 * stock[name])
             report(
                 name,
