@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tvp_engine.values.definition import define
+from tvp_gpu_tools.contract.arguments import Known
 from viewing import BY_EVERY_HAND, BY_POINTER
 
 QUESTION = "How tall is the cabinet?"
@@ -91,6 +92,25 @@ def test_on_a_phone_progress_the_answer_and_its_label_are_on_screen(visit, serve
     expect(me(".chips")).to_contain_text("You marked it wrong")
     expect(me(".chips")).not_to_contain_text("Kept as an example")
     assert served.engine.services.examples.count() == 0
+
+
+@BY_POINTER
+def test_a_surveyed_point_is_corrected_with_no_model_and_for_later_questions(visit, serve, api, room, metre, draft, review):
+    points = {"A": {"pixel": metre[0]}, "B": {"pixel": metre[1]}}
+    survey = {"points": points, "planes": [{"kind": "floor", "points": ["A", "B"]}], "camera_height_m": 1.45}
+    program = 'final_result = distance(image, {"point": "A"}, {"point": "B"})["distance_m"]'
+    api.script += [draft(survey=survey, objects={}, programs=[program]), review(answer=1.0)]
+    served = serve(model="openai:scripted")
+    me = visit(served)
+    ask(me, "How wide is the gap?")
+    assert me.value() == pytest.approx(1, rel=0.05)
+    me.hold(metre[1], moved := room.pixel(0.1, 0, 2))
+    expect(me("#marks .label")).to_have_text(re.compile(r"0\.[56]\d* m"))
+    me.let_go()
+    me.wait_until_kept(lambda kept: kept["figures"][0]["value"] == pytest.approx(0.6, rel=0.08))
+    expect(me(".range")).to_be_visible()
+    kept = served.engine.services.photos.with_pinned(room.photo.digest, Known()).survey
+    assert (kept.points["B"].pixel, len(api.requests)) == (pytest.approx(moved, abs=10), 2)
 
 
 def test_words_are_shown_as_words_and_hostile_text_stays_text(visit, serve, api, draft, review):

@@ -6,10 +6,12 @@ import os
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from rendered import SIZE
 from viewing import BY_EVERY_HAND, encoded
 
 MONTH_S = 31 * 24 * 3600
@@ -44,15 +46,17 @@ def test_a_measurement_is_renamed_kept_in_the_chosen_units_saved_and_deleted(me,
     assert float(row["low_90"]) < float(row["value"]) == pytest.approx(length_m / 0.0254, rel=0.01)
 
     picture = Image.open(io.BytesIO(saved(me, "Save as a picture")[1]))
-    (left, y), (right, _) = (tuple(at * picture.width / 640 for at in end) for end in metre)
-    red, _, blue = picture.getpixel(
-        (round(0.9 * left + 0.1 * right), round(0.9 * y + 0.1 * metre[1][1] * y / metre[0][1]))
-    )
+    on_the_tape = np.average(metre, 0, [9, 1]) * picture.width / SIZE[0]
+    red, _, blue = picture.getpixel(tuple(on_the_tape.astype(int)))
     assert abs(red - blue) > 40  # The room is grey, and the tape is not.
     assert picture.height > picture.width * 3 / 4  # It has a legend.
 
     me.press("Delete")
     expect(me(".measurement, #marks .label")).to_have_count(0)
+    me.press("Undo")
+    me.value("=Gap, by the door")
+    me.press("Delete")
+    expect(me("#notice")).to_contain_text("is deleted")
     me.page.reload()
     expect(me("#empty")).to_be_visible()
 

@@ -45,10 +45,26 @@ def test_moving_an_end_of_the_known_length_rescales_too(me, room, metre):
     me.wait_until_kept(lambda kept: kept["figures"][0]["value"] == pytest.approx(1.1 / 0.75, rel=0.08))
 
 
-@pytest.mark.parametrize(("hand", "in_second_tab"), [("touch", False), ("mouse", True)])
-def test_a_question_that_is_asked_while_pinning_waits_for_the_scale(me, metre, monkeypatch, in_second_tab):
+@pytest.fixture
+def allowed(monkeypatch):
+    """Pinning takes until this is set."""
     allowed, keep = threading.Event(), Subject.pin
     monkeypatch.setattr(Subject, "pin", lambda subject: allowed.wait(60) and keep(subject))
+    return allowed
+
+
+def test_pinning_can_be_cancelled(me, served, metre, allowed):
+    pin(me, metre, "1.5 m")
+    me.press("Cancel")
+    expect(me(".known")).to_have_count(0)
+    allowed.set()
+    while served.engine.is_busy:
+        me.page.wait_for_timeout(20)
+    assert not served.engine.services.store.rows("SELECT * FROM pins")
+
+
+@pytest.mark.parametrize(("hand", "in_second_tab"), [("touch", False), ("mouse", True)])
+def test_a_question_that_is_asked_while_pinning_waits_for_the_scale(me, metre, allowed, in_second_tab):
     pin(me, metre, "1.5 m")
     expect(me(".known")).to_contain_text("Setting the scale")
     if in_second_tab:

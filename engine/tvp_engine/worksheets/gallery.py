@@ -41,11 +41,16 @@ def file(engine: Engine, image: str) -> Path:
 
 
 def forget(engine: Engine, image: str) -> Forgotten:
-    """A photo whose file has gone is known by the path that it had."""
+    """With any photo that had this path before its file was changed or removed."""
+    earlier = [each.photo for each in engine.services.store.measurements.counts() if each.path == image]
+    if earlier and _is_missing(engine.settings, Path(image)):
+        forgotten = engine.library.forget_digest(earlier.pop())
+    else:
+        forgotten = engine.library.forget(image)
     for opened in engine.services.store.measurements.counts():
-        if opened.path == image and _is_missing(engine.settings, Path(image)):
-            return engine.library.forget_digest(opened.photo)
-    return engine.library.forget(image)
+        if opened.photo in earlier:
+            engine.library.forget_digest(opened.photo)
+    return forgotten
 
 
 def _is_missing(settings: Settings, path: Path) -> bool:

@@ -14,7 +14,8 @@ from tvp_engine.store.jobs import JobRow
 from tvp_engine.store.measurements import Opened
 from tvp_engine.values.measurement import Call, Measurement
 from tvp_engine.values.outcome import Result
-from tvp_engine.worksheets import records
+from tvp_engine.values.pinned import Pinned
+from tvp_engine.worksheets import records, surveys
 from tvp_engine.worksheets.questions import asking
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.declare import validate
@@ -80,9 +81,9 @@ class Worksheet:
         engine.services.store.measurements.open(photo.digest, path, photo.size)
         return cls(engine, photo.digest)
 
-    def add(self, tool: str, arguments: dict[str, Any]) -> int:
+    def add(self, tool: str, arguments: dict[str, Any], name: str | None = None) -> int:
         call = self._call(tool, {"image_size": self.size} | arguments)
-        return self._add(Measurement(name=records.name_for(call, self._worked()), call=call))
+        return self._add(Measurement(name=name or records.name_for(call, self._worked()), call=call))
 
     def ask(self, question: str, box: list[float] | None) -> int:
         return self._add(asking(self._services, question, box, self.size))
@@ -90,8 +91,9 @@ class Worksheet:
     def correct(self, number: int, arguments: dict[str, Any]) -> None:
         """Measure it again, with these arguments in place of its own."""
         earlier = self._get(number)
-        call = self._call(earlier.call.tool, earlier.call.arguments | arguments)
+        call = self._call(earlier.call.tool, surveys.corrected(earlier.call.arguments, arguments))
         self._stop(earlier)
+        surveys.carry_over(self._services.photos, self.digest, earlier.call.arguments, call.arguments)
         self._change(number, call=call, basis=None, job_id=None)
 
     def rename(self, number: int, name: str) -> None:
@@ -152,9 +154,10 @@ class Worksheet:
     def preview(self, number: int | None, tool: str, arguments: dict[str, Any]) -> Measurement:
         """As it would be with these arguments. Nothing is kept."""
         earlier = self._get(number) if number else Measurement(name="", call=Call(tool=tool, arguments={}))
-        call = self._call(earlier.call.tool, {"image_size": self.size} | earlier.call.arguments | arguments)
+        call = self._call(earlier.call.tool, {"image_size": self.size} | surveys.corrected(earlier.call.arguments, arguments))
         job_id, deadline = self._begin(call), time.monotonic() + PREVIEW_S
         try:
+            self._jobs.pin(job_id, Pinned(is_preview=True))
             self._engine.finish(job_id, give_up=lambda: time.monotonic() > deadline)
             self._engine.cancel(job_id)
             return records.finished(earlier, self._jobs.get(job_id))

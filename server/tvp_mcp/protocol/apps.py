@@ -91,5 +91,5 @@ def pointing_to_the_view(tool: str, result: Result) -> Result:
     if tool == "find_photos":
         return result | {"summary": f"{result['summary']} {OR_OPEN_THE_VIEW}"}
     if tool in ("solve_spatial", OPEN) and result.get("code") == "not_found" and "job_id" not in result:
-        return result | {"summary": f"{result['summary'].rpartition('; ')[0]}. {WAIT_FOR_THE_PHOTO}"}
+        return result | {"summary": f"{result['summary'].rsplit('; ', 1)[0].rstrip('.')}. {WAIT_FOR_THE_PHOTO}"}
     return result

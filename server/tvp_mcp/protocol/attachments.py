@@ -12,6 +12,7 @@ from tvp_mcp.protocol.apps import OPEN
 from tvp_mcp.protocol.lazy_engine import GetEngine
 
 NAME = "attachment"
+TOOLS = ("solve_spatial", OPEN)
 SCHEMA = {
     "type": "object",
     "description": "In ChatGPT, an attached photo in place of image.",
@@ -22,7 +23,7 @@ SCHEMA = {
 
 def offered(tool: types.Tool) -> types.Tool:
     """The result names the photo's path, which every other tool takes."""
-    if tool.name not in ("solve_spatial", OPEN):
+    if tool.name not in TOOLS:
         return tool
     schema = tool.input_schema | {
         "properties": tool.input_schema["properties"] | {NAME: SCHEMA},
@@ -31,13 +32,14 @@ def offered(tool: types.Tool) -> types.Tool:
     return tool.model_copy(update={"input_schema": schema, "meta": (tool.meta or {}) | {"openai/fileParams": [NAME]}})
 
 
-async def taken_in(engine: GetEngine, arguments: dict[str, Any]) -> dict[str, str]:
-    """The argument that stands for the attachment, if there is one. It is saved as if it had been dropped."""
-    if (attachment := arguments.get(NAME)) in (None, "", "null", {}):
-        return {}
+async def taken_in(engine: GetEngine, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, with a path in the attachment's place. It is saved as if it had been dropped."""
+    others = {name: value for name, value in arguments.items() if name != NAME}
+    if (attachment := arguments[NAME]) in (None, "", "null", {}):
+        return others
     if not (isinstance(attachment, dict) and isinstance(url := attachment.get("download_url"), str)):
         raise UserError("bad_input", f"The {NAME} has no download_url; attach the photo again, or call {OPEN}.")
-    return {"image": str(await run_sync(_saved, engine, url, str(attachment.get("file_name") or NAME)))}
+    return others | {"image": str(await run_sync(_saved, engine, url, str(attachment.get("file_name") or NAME)))}
 
 
 def _saved(engine: GetEngine, url: str, name: str) -> Path:

@@ -59,8 +59,8 @@ def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
         if shows_the_view and call.name == apps.ACTION:
             return await apps.action(engine, arguments)
         try:
-            attached = await attachments.taken_in(engine, arguments)
-            arguments = {name: value for name, value in arguments.items() if name != attachments.NAME} | attached
+            if is_attached := call.name in attachments.TOOLS and attachments.NAME in arguments:
+                arguments = await attachments.taken_in(engine, arguments)
             if shows_the_view and call.name == apps.OPEN:
                 result = await run_sync(apps.opened, engine, arguments)
             else:
@@ -71,7 +71,8 @@ def create_server(settings: Settings, engine: GetEngine) -> Server[Any]:
                     settings.wait_s,
                     lambda seconds, message: context.session.report_progress(seconds, message=message),
                 )
-            result |= attached
+            if is_attached and arguments.get("image"):
+                result |= {"image": arguments["image"]}
         except UserError as error:
             result = error.as_result()
         if shows_the_view:

@@ -144,8 +144,8 @@ def sheet(worksheet: Worksheet) -> Result:
     return {"sheet": sheet_card(state) | {"for_the_model": reports.for_the_model(worksheet, state)}}
 
 
-def add(worksheet: Worksheet, tool: Label, arguments: Arguments) -> Result:
-    return {"id": worksheet.add(tool, arguments)} | sheet(worksheet)
+def add(worksheet: Worksheet, tool: Label, arguments: Arguments, name: Question | None = None) -> Result:
+    return {"id": worksheet.add(tool, arguments, name)} | sheet(worksheet)
 
 
 def ask(worksheet: Worksheet, question: Question, box: BBox | None = None) -> Result:

@@ -16,7 +16,7 @@ const SHAPES = {
   object: { shape: "box", most: 2, field: "label" },
   ask: { shape: "box", most: 2, field: "question" },
   length: { shape: "line", most: 2, field: "length" },
-  rectangle: { shape: "polygon", most: 4 },
+  rectangle: { shape: "polygon", most: 4, namesItsSides: () => !$("rectangle").value },
   coin: { shape: "box", most: 2 },
 };
 /** By how many points have been placed. The last one stands for any more. */
@@ -24,7 +24,7 @@ const HINTS = {
   tape: ["Drag from one end to the other, or mark each end.", "Now mark the other end."],
   area: ["Mark the corners of a flat shape, in order.", "Mark the next corner.", "Mark the next corner.", "Mark more corners, or finish."],
   angle: ["Mark one end, the corner, then the other end.", "Now mark the corner.", "Mark the other end, or take this line's slope."],
-  object: ["Name it. If there are several, drag a box round it first.", "Mark the box's opposite corner.", "It measures what is in the box."],
+  object: ["Name it, or drag a box round it.", "Mark the box's opposite corner.", "It measures what is in the box."],
   ask: ["To say which thing you mean, drag a box round it.", "Mark the box's opposite corner.", "The question is about what is in the box."],
   length: ["Drag along something long whose length you know.", "Now mark the other end.", "Type its length, with a unit."],
   rectangle: ["Mark its four corners in order, or let a sheet be found.", "Mark the next corner.", "Mark the next corner.", "Mark the last corner.", "Say which rectangle it is, and pin it."],
@@ -196,7 +196,7 @@ $("modes").onchange = ({ target }) => setMode(target.value);
 $("evidence").onchange = ({ target }) => setMode("scale", { evidence: target.value });
 $("surfaces").onchange = ({ target }) => setMode(settings.mode, { surface: target.value });
 $("new-wall").onclick = () => setMode(settings.mode, { wall: null });
-$("rectangle").onchange = $("coin").onchange = drawControls;
+$("rectangle").onchange = $("coin").onchange = () => set({});
 $("finish").onclick = () => finishDraft();
 $("clear").onclick = () => clearDraft();
 onPress("measure-object", ["label"], measureNamed);

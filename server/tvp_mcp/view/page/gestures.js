@@ -78,10 +78,10 @@ function placing(down) {
 /** Gives {to, keep}, which move a handle and then make that last. */
 function mover({ index, item, isCorner }) {
   if (!item) return { to: (at) => redraft({ points: state.draft.points.with(index, at) }), keep() {} };
-  let args = item.arguments;
+  let [args, where] = [item.arguments];
   return {
     to(at) {
-      args = moved(item.arguments, state.photo.size, index, at);
+      [args, where] = [moved(item.arguments, state.photo.size, index, at), at.map(Math.round)];
       // A box or a reference takes too long to follow the pointer, and is measured when it is let go.
       if (isCorner || item.id === "known") set({ live: { id: item.id, arguments: args, outcome: {} } });
       else preview(item.id, item.tool, args);
@@ -90,7 +90,7 @@ function mover({ index, item, isCorner }) {
       const kept = args;
       const saving = item.id === "known"
         ? change("pin", { known: { reference: kept } }, "moved the reference")
-        : change("correct", { id: item.id, arguments: kept }, `corrected a ${isCorner ? "box" : "point"} of ${JSON.stringify(item.name)}`);
+        : change("correct", { id: item.id, arguments: kept }, `corrected a ${isCorner ? "box" : "point"} of ${JSON.stringify(item.name)}, to [${where}] in ${state.photo.size.join(" x ")} pixels`);
       await saving.finally(() => state.live?.arguments === kept && set({ live: null }));
     },
   };

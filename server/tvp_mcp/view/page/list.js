@@ -1,7 +1,7 @@
 // The panel's rows: what is pinned to the photo, and each measurement.
 
-import { $, button, fill, h, icon, notify, onEnter, python, refill } from "./dom.js";
-import { KNOWN_COLOUR, colourOf } from "./marks.js";
+import { $, button, fill, h, hush, icon, notify, onEnter, python, refill } from "./dom.js";
+import { colourOf, shortened } from "./marks.js";
 import { change, secondsSince, set, shown, state, watch } from "./state.js";
 
 const OTHER_UNITS = { metric: "imperial", imperial: "metric" };
@@ -35,7 +35,7 @@ function knownRows({ known, pinning, refused }) {
       name === "reference"
         ? h("button.title", { onclick: () => set({ selected: "known" }), ariaPressed: state.selected === "known", title: "Move its points" }, h("span.swatch"), words[state.units])
         : h("span.title", h("span.swatch"), words[state.units]),
-      button("Remove", () => change("unpin", { name }, "removed what was pinned"), "button.link")), KNOWN_COLOUR, name)]);
+      button("Remove", () => change("unpin", { name }, "removed what was pinned"), "button.link")), colourOf("known"), name)]);
   if (pinning) rows.push([pinning, () => h("div.known", working({ ...pinning, message: `Setting the scale. ${pinning.message}` }, stop))]);
   if (refused) {
     const confirm = () => change("pin", { known: { ...refused.known, confirmed: true } }, "confirmed a known size");
@@ -105,7 +105,16 @@ function details(measurement) {
   ];
 }
 
-function actions({ id, name, asked, can_be_rated }) {
+/** A question would have to be answered again, so only what needs no model can be brought back. */
+async function remove({ id, name, asked, tool, arguments: args }) {
+  const { photo } = state;
+  await change("remove", { id }, `deleted ${JSON.stringify(name)}`);
+  const undo = () => (state.photo === photo ? change("add", { tool, arguments: args, name }, "undid a deletion") : hush());
+  if (!asked) notify("news", `${shortened(name, 30)} is deleted. `, button("Undo", undo, "button.link"));
+}
+
+function actions(measurement) {
+  const { id, name, asked, can_be_rated } = measurement;
   const bar = h("div.actions");
   const typing = (properties, words, submit) => {
     const input = onEnter(h("input", properties), () => submit(input.value.trim()));
@@ -129,7 +138,7 @@ function actions({ id, name, asked, can_be_rated }) {
     ],
     h("span.gap"),
     button("Rename", () => typing({ value: name, ariaLabel: "Name", maxLength: 200 }, "Save", rename), "button.link"),
-    button("Delete", () => change("remove", { id }, `deleted ${JSON.stringify(name)}`), "button.link"));
+    button("Delete", () => remove(measurement), "button.link"));
   return offer();
 }
 

@@ -9,7 +9,9 @@ import { act, host, isInChat, noteDoing, set, state, watch } from "./state.js";
 import { showTools, watchTools } from "./tools.js";
 
 const LOADERS = { photos: showGallery, tools: showTools, examples: showExamples };
-const CHAT_HEIGHT_PX = { welcome: 340, wide: 560, narrow: 680 };
+const CHAT_HEIGHT_PX = { welcome: 340, least: 460, most: 620, narrow: 680 };
+/** What the panel and the margins take of the view's width and height. */
+const BESIDE_PHOTO_PX = [296, 58];
 let lastAddress = null;
 let lastShown = null;
 let isFollowing = true;
@@ -90,9 +92,17 @@ function takeContext(changes) {
   fitToChat();
 }
 
+function wantedHeight() {
+  const { welcome, least, most, narrow } = CHAT_HEIGHT_PX;
+  if (!$("welcome").hidden || !state.view) return welcome;
+  if (innerWidth < 680) return narrow;
+  const [width, height] = state.photo?.size ?? [1, 1];
+  return Math.min(Math.max(Math.round(((innerWidth - BESIDE_PHOTO_PX[0]) * height) / width) + BESIDE_PHOTO_PX[1], least), most);
+}
+
 function fitToChat() {
   const { displayMode, containerDimensions: { height, maxHeight = Infinity } = {} } = chat.context;
-  const wanted = Math.min(CHAT_HEIGHT_PX[$("welcome").hidden && state.view ? (innerWidth < 680 ? "narrow" : "wide") : "welcome"], maxHeight);
+  const wanted = Math.min(wantedHeight(), maxHeight);
   const needed = height || displayMode === "fullscreen" ? null : wanted;
   // Some hosts measure the document, and others wait to be told.
   document.documentElement.style.height = needed ? `${needed}px` : "";

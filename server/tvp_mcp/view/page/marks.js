@@ -6,15 +6,17 @@ import { apart, boxOf, boxesIn, cornersOf, outlineOf, zoomOf } from "./places.js
 import { shown, state } from "./state.js";
 
 const COLOURS = ["#ffd84d", "#5ee6c8", "#7cc4ff", "#ffab66", "#cbb0ff", "#b5ec6b"];
-export const KNOWN_COLOUR = "#ff8ab8";
+const KNOWN_COLOUR = "#ff8ab8";
 export const FONT = "Inter, system-ui, sans-serif";
 const LABEL_INK = "#14191b";
 const LABEL_HEIGHT = 22;
 const LONGEST_NAME = 22;
+/** On a smaller photo, names would hide what they name. The colours still match the list. */
+const LEAST_WIDTH_FOR_NAMES = 560;
 const NUMBERED = /^(Length|Area|Angle|Fit|Result) \d+$/;
 const textRuler = document.createElement("canvas").getContext("2d");
 
-export const colourOf = (id) => COLOURS[(id + COLOURS.length - 1) % COLOURS.length];
+export const colourOf = (id) => (id === "known" ? KNOWN_COLOUR : COLOURS[(id + COLOURS.length - 1) % COLOURS.length]);
 export const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("").trim()}…` : text);
 
 const middleOf = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
@@ -32,6 +34,7 @@ export function drawing(toScreen, size, isSaved = false) {
     const isChosen = !isSaved && id === state.selected;
     return {
       isChosen,
+      isSpelledOut: isChosen || size[0] >= LEAST_WIDTH_FOR_NAMES,
       line(points, style = {}) {
         lines.push(stroke(points.map(toScreen), colour, { width: isChosen ? 2.5 : 2, ...style }));
       },
@@ -61,7 +64,8 @@ function drawReference(pen, reference) {
   if (!points) return;
   pen.line(points, { isClosed: points.length > 2, isDashed: true });
   if (!reference.bbox) pen.dots(points);
-  pen.label(points, shortened(state.sheet.known.words.reference[state.units], 40), points.length > 2);
+  const words = state.sheet.known.words.reference[state.units];
+  pen.label(points, shortened(pen.isSpelledOut ? words : words.split(": ").at(-1), 40), points.length > 2);
 }
 
 function drawMeasurement(pen, measurement) {
@@ -75,14 +79,14 @@ function drawMeasurement(pen, measurement) {
   }
   const isStale = working && state.live?.id !== measurement.id;
   const words = (figure) => (isStale ? "…" : shortened(figure[state.units].text, 28));
-  const named = (text) => (asked?.question === name || NUMBERED.test(name) ? text : `${shortened(name, LONGEST_NAME)} · ${text}`);
+  const named = (text) => (!pen.isSpelledOut || asked?.question === name || NUMBERED.test(name) ? text : `${shortened(name, LONGEST_NAME)} · ${text}`);
   const headline = figures.length ? named(words(figures[0])) : fault ? "?" : "…";
   if (outline) {
     pen.line(outline, { isClosed: tool === "area", isFilled: tool === "area" });
     pen.dots(outline);
     return pen.label(tool === "angle" && outline.length > 2 ? [outline[1]] : outline, headline);
   }
-  for (const { points, kind } of strokes) {
+  for (const { points, kind } of strokes.filter(({ kind }) => pen.isChosen || kind !== "hidden")) {
     pen.line(points, { isClosed: kind === "face", isFilled: kind === "face", ...(kind === "hidden" && { isDashed: true, width: 1 }) });
     if (kind === "span") pen.dots(points);
   }
@@ -96,11 +100,12 @@ function drawMeasurement(pen, measurement) {
   if (points.length && !sides.length) pen.label(points, headline);
 }
 
-function drawDraft(pen, { shape, points, next, text }) {
+function drawDraft(pen, { shape, points, next, text, namesItsSides }) {
   const all = next ? [...points, next] : points;
   if (shape === "box" && all.length > 1) pen.line(cornersOf(boxOf(all)), { isClosed: true });
   else if (shape !== "dots") pen.line(all, { isClosed: shape === "polygon" && all.length > 2, isFilled: shape === "polygon" });
   pen.dots(points);
+  if (namesItsSides?.()) ["First", "Second"].forEach((name, index) => points[index + 1] && pen.label(points.slice(index, index + 2), name));
   const figure = next && state.live?.id === 0 && state.live.outcome.figures?.[0];
   if (figure || text) pen.label(all, text ?? figure[state.units].text);
 }

@@ -13,11 +13,12 @@ const LEGEND_MARGIN_PX = 16;
 const fileName = (suffix) => `${state.photo.name.replace(/\.[^.]*$/, "")} measurements.${suffix}`;
 
 function legendRows() {
-  return state.sheet.measurements.flatMap(({ id, name, figures, asked, caveats }) => figures.map((figure, index) => {
+  const known = Object.values(state.sheet.known.words).map((words) => ({ id: "known", name: words[state.units], text: "", note: "" }));
+  return known.concat(state.sheet.measurements.flatMap(({ id, name, figures, asked, caveats }) => figures.map((figure, index) => {
     const { text, ends } = figure[state.units];
     const note = asked?.is_right === false ? "marked wrong" : ends && `90% range ${ends}`;
     return { id, name: figures.length > 1 ? `${name}: ${figure.name.toLowerCase()}` : name, text, note, caveats: index === figures.length - 1 && caveats };
-  })).flatMap((row) => (row.caveats ? [row, { caveat: row.caveats }] : [row]));
+  })).flatMap((row) => (row.caveats ? [row, { caveat: row.caveats }] : [row])));
 }
 
 function fitted(pen, text, width) {

@@ -1,7 +1,7 @@
 // The photo on the screen: its zoom, the marks and handles over it, and the magnifier.
 
 import { $, fill, h, svg } from "./dom.js";
-import { KNOWN_COLOUR, colourOf, drawing, referenceItem } from "./marks.js";
+import { colourOf, drawing, referenceItem } from "./marks.js";
 import { handlesIn } from "./places.js";
 import { chosen, shown, state, watch } from "./state.js";
 
@@ -92,7 +92,7 @@ function drawHandles() {
       ariaLabel: `${isCorner ? "Corner" : "Point"} ${index + 1}${item ? ` of ${item.name}` : ""}`,
     });
     elements[number].style.translate = `${x}px ${y}px`;
-    elements[number].style.setProperty("--colour", !item ? "#fff" : item.id === "known" ? KNOWN_COLOUR : colourOf(item.id));
+    elements[number].style.setProperty("--colour", item ? colourOf(item.id) : "#fff");
   });
 }
 
