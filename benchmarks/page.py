@@ -97,7 +97,9 @@ def run(me, number, moves, call=None):
     me("#rectangle").select_option("Other size")
     me("#first-side").fill("38 cm")
     me.enter("Second side", "38 cm")
-    expect(me("#on-reference, .refused").filter(visible=True).or_(me("[value=reference]:checked")).first).to_be_visible()
+    expect(
+        me("#on-reference, .refused").filter(visible=True).or_(me("[value=reference]:checked")).first
+    ).to_be_visible()
     if me(".refused").count():
         me.press("It is right: use it")
     me.choose("Reference")

@@ -10,6 +10,8 @@ from tvp_engine.catalog import offers
 from tvp_engine.learning.checks import BARRED_WORDS, check_result, check_tool
 from tvp_engine.learning.clusters import similar_pairs
 from tvp_engine.values.definition import Rejected, define
+from tvp_engine.values.findings import Finding, summary
+from tvp_engine.values.usage import usage_in
 from tvp_gpu_tools.networks.permission import NotAtHand
 
 SOURCE = '''import math
@@ -92,6 +94,7 @@ def test_the_usage_example_is_a_real_call_and_nested_fields_have_ranges(engine, 
     assert result["answer"]["area_m2"] == pytest.approx(front_m2, rel=0.05)
     for side, (low, high) in zip(result["answer"]["edges"]["sides_m"], result["intervals"]["edges"]["sides_m"]):  # noqa: B905
         assert low < side < high
+    assert ", edges: [sides: [" in result["summary"]
     edged = engine.call("paint_needed", {"image": image, **arguments, "border": "4 in", "tin_l": 0.1})["answer"]
     extra_m2 = 0.1016 * sum(edged["edges"]["sides_m"])
     assert (edged["area_m2"], edged["tins"] > 1) == (pytest.approx(result["answer"]["area_m2"] + extra_m2), True)
@@ -177,3 +180,16 @@ def test_callers_are_shown_every_field_so_none_may_be_built_from_parts():
     assert sorted(tool.fields) == ["a_m", "b_m", "c_m", "d_m", "e_m", "f_m"]
     with pytest.raises(Rejected, match="'side_m' must be written out"):
         check_result(tool, {"a_m": 1.0, "side_m": 1.0})
+
+
+def test_a_summary_says_each_figure_once_and_in_words():
+    figures = {"top_width_cm": 254.0, "top_width_in": 100.0, "tins": 2, "stands_up": True}
+    said = summary(Finding(figures), "It gives")
+    assert (said.startswith("It gives top width 254 cm ("), said.endswith("), tins 2, stands up: yes.")) == (True, True)
+    assert said.count("width") == 1
+
+
+def test_a_usage_example_holds_the_coin_that_it_rested_on():
+    coin, ends = {"label": "coin", "bbox": [1.0, 1.0, 9.0, 9.0], "diameter_m": 0.025}, [{"pixel": [3, 20]}]
+    record = {"known": {"reference": coin | {"trace": {}}}, "trace": [{"tool": "t", "arguments": {"ends": ends}}]}
+    assert json.loads(str(usage_in(record, "t"))) == {"ends": ends, "known": {"reference": coin}}

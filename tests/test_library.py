@@ -188,6 +188,7 @@ def test_the_starter_is_added_to_a_library_that_has_tools_of_its_own(engine, ima
     shipped = {each.tool.name for each in offers(load_settings(home=engine.settings.home / "new", starter=True))}
     execute(command)
     assert {tool.name for tool in engine.services.tools.listed()} == {"height_ratio", *shipped}
+    assert engine.call("evolve_library", {})["answer"] == "nothing"
     assert "height_ratio(image" in engine.services.examples.get(1).program
 
 

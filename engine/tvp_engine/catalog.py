@@ -22,7 +22,7 @@ class Offer:
     @property
     def description(self) -> str:
         asks = " It uses vqa, so it needs a language model and may answer needs_reply." if self.needs_vqa else ""
-        gives = f" Gives {', '.join(self.tool.fields)}." if self.tool.fields and " gave " not in self.usage else ""
+        gives = f" Gives {', '.join(self.tool.fields)}." if self.tool.fields else ""
         example = f" Example: {self.usage}" if self.usage else ""
         return f"Learned tool. {self.tool.description}{gives}{asks}{example}"
 

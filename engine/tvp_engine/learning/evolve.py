@@ -110,18 +110,23 @@ class Evolution:
         # A search is named by its thresholds, so that changing one searches again.
         search, additions = f"abstract {settings.min_cluster} {settings.cluster_similarity}", verdicts.additions()
         if verdicts.is_due(search, settings.abstraction_interval):
-            loose = self.library.examples.without_learned_tools(NEWEST_EXAMPLES)
-            for cluster in self.big_clusters(loose):
+            for cluster in self.big_clusters(self.loose_examples()):
                 ids = [each.id for each in cluster if each.id]
                 if verdicts.is_new_or_doubled(ids):
                     return Step(members=[*cluster[:MOST_MEMBERS], *self.corrected_like(cluster)], cluster=ids)
             verdicts.mark_done(search, additions)
         return None
 
+    def loose_examples(self) -> list[Example]:
+        """Those that call no learned tool, but for the starter's: it has learned from them what was worth learning."""
+        loose = self.library.examples.without_learned_tools(NEWEST_EXAMPLES)
+        earlier = self.library.examples.reviewed_beforehand()
+        return [each for each in loose if each.id not in earlier or self.replayer.photos.has(each.photo.digest)]
+
     def has_cluster_of_one_name(self) -> bool:
         """What can be told with no embedder."""
         by_name = defaultdict(list)
-        for each in self.library.examples.without_learned_tools(NEWEST_EXAMPLES):
+        for each in self.loose_examples():
             if each.job and each.id:
                 by_name[each.job].append(each.id)
         is_new = self.library.verdicts.is_new_or_doubled

@@ -9,18 +9,20 @@ from tvp_engine.programs.runner import Runner
 from tvp_engine.prompts.replies import Review
 from tvp_engine.solving.attempt import Attempt
 from tvp_engine.solving.recall import recalled
-from tvp_engine.store.by_words import without_waiting
+from tvp_engine.store.by_words import is_by_words, without_waiting
 from tvp_engine.store.examples import NEWEST_NAMED
 from tvp_engine.store.library import LibraryStore
 from tvp_engine.store.reviews import RIGHT_METHOD
-from tvp_engine.store.tools import FITS, MAY_FIT
+from tvp_engine.store.tools import MAY_FIT, MAY_FIT_BY_WORDS
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.example import Example, PhotoFacts
 from tvp_engine.values.pinned import Pinned, ShownExample
 from tvp_engine.values.results import Answered
 from tvp_gpu_tools.contract import progress
 
-MOST_TO_MARK = 4
+MOST_TO_MARK = 5
+ALIKE = 0.4
+"""The similarity of two questions about one job."""
 MOST_JOBS = 20
 
 
@@ -49,7 +51,7 @@ class Memory:
 
     def similar(self, question: str, count: int, least_similarity: float) -> list[Example]:
         examples = self.library.examples
-        found = [*examples.alike_in_meaning(question, FITS), *examples.similar(question, count, least_similarity)]
+        found = [*examples.alike_in_meaning(question, ALIKE), *examples.similar(question, count, least_similarity)]
         return list({each.program: each for each in found}.values())[:count]
 
     def jobs(self) -> list[str]:
@@ -59,7 +61,8 @@ class Memory:
 
     def fitting(self, question: str) -> list[Definition]:
         """The tools that may answer the question alone."""
-        return without_waiting(lambda: self.library.tools.find(question, MOST_TO_MARK, MAY_FIT))
+        find = self.library.tools.find
+        return without_waiting(lambda: find(question, MOST_TO_MARK, MAY_FIT_BY_WORDS if is_by_words() else MAY_FIT))
 
     def tools(self, question: str, count: int) -> list[Definition]:
         """The nearest few whatever their likeness, as a program may use one for a single step."""

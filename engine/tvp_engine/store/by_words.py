@@ -34,6 +34,10 @@ def without_waiting(search: Callable[[], Found], may: May = May.RUN) -> Found:
         _by_words.reset(token)
 
 
+def is_by_words() -> bool:
+    return _by_words.get()
+
+
 def vectors(embed: Embed, texts: Sequence[str]) -> Floats:
     if not _by_words.get():
         return embed(texts)

@@ -175,6 +175,10 @@ class Examples:
             most,
         )[::-1]
 
+    def reviewed_beforehand(self) -> set[int]:
+        """The ids of the starter's, and of those from before reviews were dated."""
+        return {row["id"] for row in self._store.rows("SELECT id FROM examples WHERE reviewed = 0")}
+
     def similar(self, question: str, count: int, least_similarity: float, *, masked: bool = True) -> list[Example]:
         """The best example of each of the nearest question shapes, or whole questions, with no program twice."""
         self.update_forms()

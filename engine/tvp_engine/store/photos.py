@@ -33,6 +33,9 @@ class Photos:
             self._store.ledger.write(path, png(photo))
         self._store.ledger.touch(path)
 
+    def has(self, digest: str) -> bool:
+        return self._path(digest).exists()
+
     def load(self, facts: PhotoFacts) -> Photo | None:
         try:
             with Image.open(self._path(facts.digest)) as image:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterable
 from typing import Literal, TypedDict, cast
 
+import numpy as np
+
 from tvp_engine.store.database import Store
 from tvp_engine.store.embeddings import Embed
 from tvp_engine.store.quick_reader import BY_USEFULNESS, FIRST_EXAMPLE
@@ -18,8 +20,10 @@ from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
 Status = Literal["listed", "merged", "retired", "withdrawn"]
 """`listed` tools are offered. `merged` and `retired` ones stay callable. A `withdrawn` one is an error to call."""
-MAY_FIT, FITS = 0.3, 0.4
-"""Similarities of a query to a tool: enough to show it to a model that can decline it, and to say that it was found."""
+MAY_FIT, FITS = 0.3, 0.35
+"""Similarities of a query to a tool: enough to show it to a model that can decline it, and to say that it was found.
+They were chosen with the starter library, on the questions of stream.jsonl and starter_tools.jsonl."""
+MAY_FIT_BY_WORDS = 0.15
 MOST_COMPARED = 12
 
 
@@ -103,13 +107,14 @@ class Tools:
             return []
         texts = [self._texts(tool) for tool in tools]
         flat = [text for each in texts for text in each]
-        similarity = dict(zip(flat, self._embed(flat) @ self._embed([query])[0], strict=True))
-        words = set(words_in(query))
-        scores = [
+        vectors, wanted = dict(zip(flat, self._embed(flat), strict=True)), self._embed([query])[0]
+        words, scores = set(words_in(query)), []
+        for each in texts:
+            # Together they mean the job, where any one question is mostly about its own sofa or chair.
+            meaning = np.sum([vectors[text] for text in each], axis=0)
             # A word or two that a tool itself uses are too little for the embedder, and yet a sure sign.
-            max(similarity[text] for text in each) + (bool(words) and words <= set(words_in(each[1])))
-            for each in texts
-        ]
+            is_named = bool(words) and words <= set(words_in(each[1]))
+            scores.append(float(meaning @ wanted) / (float(np.linalg.norm(meaning)) or 1) + is_named)
         ranked = sorted(zip(scores, tools, strict=True), key=lambda pair: -pair[0])
         return [tool for score, tool in ranked[:count] if score >= least_similarity]
 

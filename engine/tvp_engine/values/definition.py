@@ -62,7 +62,8 @@ class Definition:
         """All that a model needs in order to call it."""
         meanings = "".join(f"\n  {name}: {meaning}" for name, meaning in self.meanings)
         gives = f"\n  Gives {', '.join(self.fields)}." if self.fields else ""
-        return f"- {self.header.replace(' | None=None', '=None').removesuffix(' -> dict')}: {self.description}{meanings}{gives}"
+        header = self.header.replace(" | None=None", "=None").removesuffix(" -> dict")
+        return f"- {header}: {self.description}{meanings}{gives}"
 
 
 @lru_cache(maxsize=1024)
@@ -87,8 +88,9 @@ def define(source: str) -> Definition:
 
     description, meanings = _documentation(function)
     defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + list(arguments.defaults)
+    told: set[str] = set()
     parameters = [
-        _parameter(argument, default, meanings.get(argument.arg, ""))
+        _parameter(argument, default, meanings.get(argument.arg, ""), told)
         for argument, default in list(zip(arguments.args, defaults, strict=True))[1:]
     ]
     if defaults[0] or len({each.name for each in parameters}) < len(parameters):
@@ -172,7 +174,8 @@ def _dicts_in(value: ast.expr) -> list[ast.expr]:
     return [value]
 
 
-def _parameter(argument: ast.arg, default: ast.expr | None, meaning: str) -> inspect.Parameter:
+def _parameter(argument: ast.arg, default: ast.expr | None, meaning: str, told: set[str]) -> inspect.Parameter:
+    """`told` gathers what has been said of how to give a kind, which a tool says only once."""
     name, written = argument.arg, ast.unparse(argument.annotation) if argument.annotation else ""
     if not IDENTIFIER.fullmatch(name) or name in RESERVED or name.startswith("model_") or hasattr(BaseModel, name):
         raise Rejected(f"'{name[:50]}' cannot be a parameter's name")
@@ -186,7 +189,9 @@ def _parameter(argument: ast.arg, default: ast.expr | None, meaning: str) -> ins
         raise Rejected(f"{name} must be annotated as one of {', '.join(KINDS)} or a Literal of single words")
     value = inspect.Parameter.empty if default is None else _default(name, default, written, choices)
     annotation = kind.annotation | None if value is None else kind.annotation
-    described = " ".join(filter(None, [meaning and f"{meaning.rstrip('.')}.", kind.how_to_give]))
+    how_to_give = "" if kind.how_to_give in told else kind.how_to_give
+    told.add(how_to_give)
+    described = " ".join(filter(None, [meaning and f"{meaning.rstrip('.')}.", how_to_give]))
     return inspect.Parameter(
         name,
         inspect.Parameter.POSITIONAL_OR_KEYWORD,

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tvp_engine.values.answers import in_words
-from tvp_engine.values.figures import unit_of_field
+from tvp_engine.values.answers import in_words, same
+from tvp_engine.values.figures import is_number, unit_of_field
 from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat, caveats_in_words
 from tvp_gpu_tools.contract.reading import Reading
+from tvp_gpu_tools.contract.units import UNIT_M
 
 MOST_LISTED = 8
 MOST_FITS = 3
@@ -45,9 +46,31 @@ def summary(finding: Finding, lead: str, basis: str = "") -> str:
 
 def _value_in_words(finding: Finding) -> str:
     value = finding.value
+    if isinstance(value, dict):
+        value = _without_repeats(value, finding.fits[:MOST_FITS]) or value
     if finding.intervals or finding.probabilities or (value and isinstance(value, dict)):
         return _listing(value, finding.intervals, finding.probabilities, None)[:LONGEST_LISTING]
     return in_words(value, finding.unit, finding.interval, finding.probability)
+
+
+def _without_repeats(figures: dict[str, Any], fits: tuple[Reading, ...]) -> dict[str, Any]:
+    """Less what a fit's own sentence says, and a length again in another unit, as each is given in two."""
+    said = [fit.certain.get(name) for fit in fits for name in ("verdict", "how", "in_the_way")]
+    kept = {}
+    lengths_m: dict[str, float] = {}
+    for name, each in figures.items():
+        if isinstance(each, float) and (unit := unit_of_field(name)) in UNIT_M:
+            if same(lengths_m.get(_name_in_words(name)), length_m := each * UNIT_M[unit], 1e-3):
+                continue
+            lengths_m[_name_in_words(name)] = length_m
+        if not (isinstance(each, str | list) and each in said):
+            kept[name] = each
+    return kept
+
+
+def _name_in_words(field: str) -> str:
+    """Without its unit, which follows the number."""
+    return ((unit_of_field(field) and field.rpartition("_")[0]) or field).replace("_", " ")
 
 
 def _listing(value: dict[str, Any] | list[Any], intervals: Any, probabilities: Any, unit: str | None) -> str:
@@ -58,8 +81,10 @@ def _listing(value: dict[str, Any] | list[Any], intervals: Any, probabilities: A
         if isinstance(each, dict | list):
             words = f"[{_listing(each, ends, chance, own_unit)}]"
         else:
-            words = in_words(each, own_unit, ends, chance)
-        shown.append(f"{key} {words}" if isinstance(key, str) else words)
+            words = in_words(("no", "yes")[each] if isinstance(each, bool) else each, own_unit, ends, chance)
+        shown.append(
+            f"{_name_in_words(key)}{' ' if is_number(each) else ': '}{words}" if isinstance(key, str) else words
+        )
     return ", ".join(shown) + (" and more" if len(shown) < len(value) else "")
 
 

@@ -18,15 +18,14 @@ LONGEST = 700
 @dataclass(frozen=True)
 class Usage:
     arguments: dict[str, Any]
-    result: Any
+    reference: dict[str, Any] | None
+    """The sheet or coin that the call rested on."""
 
     def __str__(self) -> str:
-        arguments, result = (json.dumps(each, ensure_ascii=False) for each in (self.arguments, rounded(self.result)))
-        if not all(PLAIN_WORDS.fullmatch(each) for _, each in fields_in(self.arguments) if isinstance(each, str)):
-            return ""
-        is_plain = all(PLAIN_WORDS.fullmatch(each) for _, each in fields_in(self.result) if isinstance(each, str))
-        forms = [f"{arguments} gave {result}", arguments] if is_plain else [arguments]
-        return next((form for form in forms if len(form) <= LONGEST), "")
+        given = self.arguments | ({"known": {"reference": self.reference}} if self.reference else {})
+        text = json.dumps(given, ensure_ascii=False)
+        is_plain = all(PLAIN_WORDS.fullmatch(each) for _, each in fields_in(given) if isinstance(each, str))
+        return text if is_plain and len(text) <= LONGEST else ""
 
 
 @lru_cache(maxsize=64)
@@ -37,6 +36,10 @@ def usage_of(source: str, stored_example: str | None) -> str:
 def usage_in(record: dict[str, Any], tool: str) -> Usage | None:
     """From an example as it is stored. Surveyed points become pixels, which need no survey."""
     points = (record["known"].get("survey") or {}).get("points", {})
+    reference = record["known"].get("reference") or {}
+    gauge = (
+        rounded({name: each for name, each in reference.items() if name != "trace"}) if "trace" in reference else None
+    )
 
     def standalone(value: Any) -> Any:
         if isinstance(value, list):
@@ -46,10 +49,11 @@ def usage_in(record: dict[str, Any], tool: str) -> Usage | None:
         if value.get("point") in points:
             return {"pixel": [round(each) for each in points[value["point"]]["pixel"]]}
         if value.get("label") and value.get("bbox"):
-            return {"label": value["label"], "bbox": [round(each) for each in value["bbox"]]}
+            support = {"support": "reference"} if value.get("support") == "reference" else {}
+            return {"label": value["label"], "bbox": [round(each) for each in value["bbox"]], **support}
         return {name: standalone(each) for name, each in value.items() if each is not None}
 
     for call in record["trace"]:
         if call["tool"] == tool and not call.get("error"):
-            return Usage({name: standalone(each) for name, each in call["arguments"].items()}, call.get("result"))
+            return Usage({name: standalone(each) for name, each in call["arguments"].items()}, gauge)
     return None
