@@ -55,7 +55,7 @@ CLOSE_UP_SCALE, CLOSE_UP_LENGTH_M, CLOSE_UP_LOOKS_M = 1 / 30, 0.1, 0.6
 NOTABLE_DISAGREEMENT, GRAVE_DISAGREEMENT = 1.2, 1.4
 NOTABLY_MISSHAPEN, MISSHAPEN = 0.025, 0.05
 """A4 taken for Letter is 9% out."""
-OTHER_SIZE = 1.3
+OTHER_SIZE, UNCLEAR_LINES_SIGMA = 1.3, 0.3
 WIDEST_LENS = 0.4
 """Of the usual focal length: wider than a phone's widest camera."""
 
@@ -160,7 +160,9 @@ def to_lens(lens: Lens, photo: Photo, by_lines: Orientation) -> Objection | None
         is_grave, suggested = True, by_exif
     else:
         is_too_wide = lens.focal_px < WIDEST_LENS * usual_lens(photo.size).focal_px and suggested > OTHER_SIZE
-        is_grave = is_too_wide or off > max(doubt, math.log(OTHER_SIZE))
+        # Intrinsics for another size would have had their centre elsewhere, so only clear lines can refuse these.
+        is_vouched_for = bool(lens.centre_px) and by_lines.focal_sigma > UNCLEAR_LINES_SIGMA
+        is_grave = is_too_wide or (off > max(doubt, math.log(OTHER_SIZE)) and not is_vouched_for)
     caveat = Caveat("focal", figure=suggested)
     if is_grave:
         return Objection(
