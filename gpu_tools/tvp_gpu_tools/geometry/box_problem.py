@@ -6,7 +6,8 @@ from tvp_gpu_tools.contract.arrays import Floats, Mask
 from tvp_gpu_tools.geometry.box import Box
 from tvp_gpu_tools.geometry.corners import HINT_SIGMA
 from tvp_gpu_tools.geometry.evidence import COMPASS
-from tvp_gpu_tools.geometry.hypotheses import Hypotheses
+from tvp_gpu_tools.geometry.hypotheses import SLACK, Hypotheses
+from tvp_gpu_tools.geometry.other_outlines import OtherOutline
 
 # Positions are in units of the object's distance and sizes are logarithms, so the fit is the same at any scale.
 BASE, LOG_SIDES = slice(0, 3), slice(3, 6)
@@ -138,6 +139,7 @@ class BoxProblem:
             (found[..., VARIETY, None], FIRM),
             ((log_sides - np.log(beliefs.known_m))[..., np.isfinite(beliefs.known_m)] / 0.002, FIRM),
         ]
+        terms += [(self._other_outline(found, each), 2.0) for each in beliefs.other_outlines]
         if (twin := beliefs.shape.same_as_width) is not None:
             terms.append(((log_sides[..., :1] - log_sides[..., twin, None]) / 0.02, FIRM))
         if beliefs.aspect_ratio:
@@ -161,6 +163,14 @@ class BoxProblem:
         excess, slack = self._overreach_px(found), self._rivals.outline_slack
         sigmas: Floats = np.where((excess > 0) & (slack > 1), slack * self._usual_sigmas_px[0], self._sigmas_px[0])
         return excess / sigmas
+
+    def _other_outline(self, found: Floats, outline: OtherOutline) -> Floats:
+        """It is trusted as much as the first photo's has turned out to deserve."""
+        evidence = self._rivals.evidence
+        excess = outline.overreach_px(self._vertices(found), 0.1 * evidence.distance_m)
+        slack = np.maximum(np.where(outline.hidden, 10 * SLACK, 1), self._rivals.lower_slack)
+        sigma_px = np.hypot(self._sigmas_px[0] * outline.size_px / evidence.size_px, outline.sigma_px)
+        return np.asarray(excess / (sigma_px * np.where(excess > 0, slack, 1)))
 
     def _depth(self, found: Floats) -> Floats:
         """Each face against the depth map's points, which may all be too near or too far together."""

@@ -96,7 +96,7 @@ def gather(stage: Stage, mask: Mask, box_xyxy: Floats) -> Evidence:
     sound = np.abs(depths - middle) <= 2 * (high - low) + 0.02 * middle
 
     reach = border @ COMPASS.T
-    cut, hidden = _hidden_directions(stage, border, reach, inside[sound], size_px)
+    cut, hidden = _hidden_directions(stage, border, inside[sound], size_px)
     points = stage.camera.lift(inside[sound], depths[sound])
     reach_px, leeway_px, lacking = _filled_out(reach.max(0) + 0.5, box_xyxy)
     yaws = _yaws(stage, region, size_px)
@@ -132,17 +132,23 @@ def tidy(mask: Mask, box_xyxy: Floats) -> np.ndarray:
     return np.asarray((areas > 0.01 * areas.max()).astype(np.uint8)[labels])
 
 
-def _hidden_directions(
-    stage: Stage, border: Floats, reach: Floats, inside: Floats, size_px: float
-) -> tuple[Mask, Mask]:
+def tips(border: Floats, size_px: float) -> list[Floats]:
+    """For each direction of `COMPASS`, some of the pixels of an outline that reach furthest."""
+    found = [border[reach > reach.max() - 0.04 * size_px - 1] for reach in COMPASS @ border.T]
+    return [tip[:: 1 + len(tip) // 40] for tip in found]
+
+
+def is_at_frame(tip: Floats, direction: Floats, size: tuple[int, int]) -> bool:
+    probe = tip + np.sign(direction.round(3)) * AT_EDGE * max(size)
+    return bool(np.mean(((probe < 0) | (probe > size)).any(-1)) > 0.15)
+
+
+def _hidden_directions(stage: Stage, border: Floats, inside: Floats, size_px: float) -> tuple[Mask, Mask]:
     camera = stage.camera
     step_px = 0.02 * max(camera.size)
     cut, covered = np.zeros((2, len(COMPASS)), bool)
-    for index, direction in enumerate(COMPASS):
-        tip = border[reach[:, index] > reach[:, index].max() - 0.04 * size_px - 1]
-        tip = tip[:: 1 + len(tip) // 40]
-        probe = tip + np.sign(direction.round(3)) * AT_EDGE * max(camera.size)
-        cut[index] = np.mean(((probe < 0) | (probe > camera.size)).any(-1)) > 0.15
+    for index, (direction, tip) in enumerate(zip(COMPASS, tips(border, size_px), strict=True)):
+        cut[index] = is_at_frame(tip, direction, camera.size)
         own = stage.depth_at(inside[np.linalg.norm(tip[:, None] - inside[::3], axis=-1).argmin(1) * 3])
         beyond = tip + step_px * direction
         there = stage.depth_at(beyond)

@@ -82,11 +82,15 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
     if rivals.is_gauged and rivals.supported[best] and not evidence.hidden.any():  # The depths had no say.
         own, shared = np.minimum(unmodelled, problem.outline_sigma_px / evidence.size_px), np.zeros(3)
     rows[:, LOG_SIDES] += own * noise(rng, draws, 3) + shared * noise(rng, draws, 1)
-    assumed = _assumed(solutions.covariance[best], rivals.bounded[best], beliefs) & ~spanned
     boxes, strays = problem.box(rows), problem.stray_corners(found[best])
+    elsewhere = np.zeros(len(FACE_NORMALS), bool)
+    for outline in beliefs.other_outlines:
+        elsewhere |= outline.shows(boxes[0], FACE_NORMALS @ boxes[0].axes)
+    bounded, seen = rivals.bounded[best] | elsewhere, rivals.seen[best] | elsewhere
+    assumed = _assumed(solutions.covariance[best], bounded, beliefs) & ~spanned
     if beliefs.corners.surveyed.any():
         boxes = _along_sight(boxes, stage.camera.position, np.exp(beliefs.corners.shared_error()))
-    cut = faces_out_of_frame(boxes[0], stage.camera, evidence.cut)
+    cut = faces_out_of_frame(boxes[0], stage.camera, evidence.cut) & ~elsewhere
     # Feet below the frame are still on what the object stands on, and a stated size is no guess.
     cut[BOTTOM] &= assumed[1] or not rivals.supported[best]
     cut &= np.tile(np.isnan(beliefs.known_m), 2)
@@ -94,9 +98,9 @@ def fit_box(stage: Stage, evidence: Evidence, beliefs: Beliefs, draws: int, rng:
         _going_on(boxes, cut, beliefs, rng),
         bool(rivals.supported[best]) and beliefs.support_m is None,
         assumed,
-        rivals.bounded[best],
+        bounded,
         cut,
-        tuple(dict.fromkeys(name for name, seen in zip(FACE_NAMES, rivals.seen[best], strict=True) if not seen)),
+        tuple(dict.fromkeys(name for name, is_seen in zip(FACE_NAMES, seen, strict=True) if not is_seen)),
         np.linalg.norm(problem.hint_misses_px(found[best])[:, :2], axis=-1) / evidence.size_px,
         int(strays.argmax()) if (strays > 1).any() else None,
         (float(rows[0, LOG_OVERALL]), float(rows[1:, LOG_OVERALL].std())),

@@ -9,6 +9,7 @@ from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.camera import unit, yaw_axes
 from tvp_gpu_tools.geometry.corners import Corners
 from tvp_gpu_tools.geometry.evidence import COMPASS, Evidence, Stage
+from tvp_gpu_tools.geometry.other_outlines import OtherOutline
 from tvp_gpu_tools.geometry.shapes import Shape
 
 FACE_NORMALS = np.concatenate([np.eye(3), -np.eye(3)])
@@ -39,6 +40,7 @@ class Beliefs:
     aspect_ratio: float | None
     front_world: Floats | None
     corners: Corners
+    other_outlines: tuple[OtherOutline, ...] = ()
 
 
 class Hypotheses:
@@ -59,9 +61,9 @@ class Hypotheses:
         self.is_gauged = stage.gauged_level_m == self.support_m
         self._enumerate()
         self._expect_points()
+        self.lower_slack = np.maximum(self.partly_seen * np.interp(COMPASS[:, 1], [-0.7, 0, 0.4], [1, 3, SLACK]), 1)
         self.outline_slack = np.maximum(
-            np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, 3 * SLACK, 1)),
-            self.partly_seen * np.interp(COMPASS[:, 1], [-0.7, 0, 0.4], [1, 3, SLACK]),
+            np.where(evidence.cut, 10 * SLACK, np.where(evidence.hidden, 3 * SLACK, 1)), self.lower_slack
         )
         # A hypothesis that would accept anything pays for it.
         vagueness = np.log1p(self.outline_slack).sum(-1) + np.log((1 + self.point_slack) * self.point_sigma).sum(-1)

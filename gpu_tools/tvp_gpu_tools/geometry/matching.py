@@ -15,7 +15,8 @@ MOST_FEATURES = 3000
 FAINTEST_FEATURE = 0.01
 RUNNER_UP = 0.85
 """A match counts if it is this much nearer than the next best."""
-FEWEST_MATCHES = 15
+FEWEST_MATCHES, BY_CHANCE = 15, 0.12
+"""So many matches have to agree with a pose, beyond the share of them that some wrong pose would explain."""
 OFF_LINE = 0.002
 """Of the picture's long side: how far a true match may be from where a pose allows it."""
 LEAST_PARALLAX = 0.004
@@ -25,7 +26,7 @@ ZOOMS = (0.5, 0.7, 0.85, 1.2, 1.45, 2.0)
 AS_GOOD, CLEARLY_MORE = 0.97, 1.15
 """Of the matches explained: the first focal length that is as good is taken, and a zoom has to be clearly better."""
 FLAT_SHARE, OTHER_WAY = 0.6, 0.97
-FEWEST_MOVED = 8
+FEWEST_MOVED, MOVED = 8, 0.006
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,12 @@ class Step:
         misses = (lines * self.other.rays(matches.other_px)).sum(-1) / np.linalg.norm(lines[:, :2], axis=-1)
         return np.asarray(np.abs(misses) * self.other.focal_px)
 
+    def depths(self, matches: Matches) -> Floats:
+        """In the first photo, in lengths of the step."""
+        seen = self.other.rays(matches.other_px)
+        apart = np.cross(self.first.rays(matches.first_px) @ self.rotation.T, seen)
+        return np.asarray((apart * np.cross(seen, self.direction)).sum(-1) / ((apart**2).sum(-1) + 1e-12))
+
     def parallax_px(self, matches: Matches) -> Floats:
         afar = self.other.project(self.first.rays(matches.first_px) @ self.rotation.T)
         return np.asarray(np.linalg.norm(matches.other_px - afar, axis=-1))
@@ -121,6 +128,16 @@ def posed(matches: Matches, first: Pinhole, other: Pinhole, off_line_px: float) 
     return Step(first, other, pose.R, unit(pose.t)), np.array(report["inliers"], bool)
 
 
+def posed_by_depths(
+    matches: Matches, depths: Floats, first: Pinhole, other: Pinhole, off_px: float
+) -> tuple[Step, Mask]:
+    """As `posed`, where the depths in the first photo are known up to a factor. Few or flat matches are then enough."""
+    points = first.rays(matches.first_px) * depths[:, None]
+    options = {"max_reproj_error": off_px, "min_iterations": 100, "max_iterations": 2000}
+    pose, report = poselib.estimate_absolute_pose(matches.other_px, points, _camera(other), options)
+    return Step(first, other, pose.R, unit(pose.t)), np.array(report["inliers"], bool)
+
+
 def find_step(
     matches: Matches, first: Pinhole, other: Pinhole, side_px: int, *, knows_focal: bool
 ) -> tuple[Step, Mask] | None:
@@ -139,7 +156,11 @@ def find_step(
         zoomed = max(map(tried, lenses), key=lambda each: each[1].sum())
         if zoomed[1].sum() > CLEARLY_MORE * best[1].sum() + FEWEST_MATCHES / 2:
             best = zoomed
-    return best if best[1].sum() >= FEWEST_MATCHES else None
+    return best if best[1].sum() >= enough_of(matches) else None
+
+
+def enough_of(matches: Matches) -> float:
+    return FEWEST_MATCHES + BY_CHANCE * len(matches)
 
 
 def with_twin(step: Step, matches: Matches, side_px: int) -> list[Step]:
@@ -177,9 +198,10 @@ def explained_by_a_turn(matches: Matches, first: Pinhole, other: Pinhole, side_p
     return int((np.linalg.norm(misses_px(fitted.x, matches).reshape(-1, 2), axis=-1) < OFF_LINE * side_px).sum())
 
 
-def moved_outline(step: Step, matches: Matches, still_px: Floats, side_px: int) -> Floats | None:
+def moved_outline(step: Step, matches: Matches, still: Matches, side_px: int) -> Floats | None:
     """Round the biggest group of matches that go together against the pose, if little among them has stayed still."""
-    strays = matches[step.off_line_px(matches) > 2 * OFF_LINE * side_px]
+    is_beyond_the_horizon = (step.depths(matches) < 0) & (step.parallax_px(matches) > MOVED * side_px)
+    strays = matches[(step.off_line_px(matches) > MOVED * side_px) | is_beyond_the_horizon]
     if len(strays) < FEWEST_MOVED:
         return None
     _, together = cv2.estimateAffinePartial2D(
@@ -188,8 +210,14 @@ def moved_outline(step: Step, matches: Matches, still_px: Floats, side_px: int) 
     if together.sum() < FEWEST_MOVED:
         return None
     hull = cv2.convexHull(strays.first_px[together.ravel() > 0].astype(np.float32))
-    still = sum(cv2.pointPolygonTest(hull, pixel, False) > 0 for pixel in still_px.tolist())
-    return np.asarray(hull[:, 0], float) if still < together.sum() / 2 else None
+    stayed = sum(cv2.pointPolygonTest(hull, pixel, False) > 0 for pixel in still.first_px.tolist())
+    # What has merely left the frame may be matched to its like, such as the next chair or repeat of a pattern.
+    middle_px = hull[:, 0].mean(0)
+    beside = np.linalg.norm(still.first_px - middle_px, axis=-1).argsort()[:FEWEST_MOVED]
+    middle = step.first.rays(middle_px) * np.median(step.depths(still)[beside])
+    expected_px = step.other.project(step.rotation @ middle + step.direction)
+    is_in_view = (np.abs(expected_px - step.other.centre_px) < step.other.centre_px).all()
+    return np.asarray(hull[:, 0], float) if is_in_view and stayed < together.sum() / 2 else None
 
 
 def _camera(lens: Pinhole) -> poselib.Camera:

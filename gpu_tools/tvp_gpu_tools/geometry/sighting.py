@@ -5,6 +5,7 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
 from tvp_gpu_tools.geometry.evidence import cells
@@ -15,17 +16,17 @@ PATCH_PX = 6
 LIKE_COLOUR = 35.0
 """Levels. What differs by more from a patch's middle is probably another surface, and counts for little."""
 SLANTS = (-0.4, -0.2, 0.0, 0.2, 0.4)
-REFINED_PX, ON_OUTLINE_PX = 2.0, 2
-FAIR, CLEAR, CLEAR_LEAD = 0.6, 0.85, 0.2
+REFINED_PX, RIVALS_PX, ON_OUTLINE_PX = 2.0, 8.0, 2
+FAIR, CLEAR = 0.6, 0.85
 """Correlations: enough to refine a match, and enough to be one if no other place comes near it."""
-LEAST_SIGMA_PX, PLAIN_SIGMA_PX = 0.2, 1.2
-BESIDE_REACH, BESIDE_SIGMA = 0.06, 0.03
-"""Of the picture's long side, and of the shift."""
+FAIR_LEAD, CLEAR_LEAD = 0.12, 0.2
+"""Over the next best place. Along a plain surface, or an edge that runs with the step, all places look alike."""
+LEAST_SIGMA_PX, PLAIN_SIGMA_PX, UNSURE_SIGMAS = 0.2, 1.2, 2.0
 SAID_SIGMA = 0.003
 """Of the long side."""
 
-How = Literal["found", "said", "beside"]
-"""By matching, by the caller's word, or, where the photo does not show it, from the surface beside it."""
+How = Literal["found", "said", "likely"]
+"""By a clear match, by the caller's word, or by a match that may be wrong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,10 @@ class Sighting:
     pixel: Floats
     sigma_px: float
     how: How
+
+    @property
+    def is_clear(self) -> bool:
+        return self.how != "likely"
 
 
 @dataclass(frozen=True)
@@ -55,15 +60,18 @@ class Finder:
         if flow.is_sure[around].any():
             # A mark on an outline means the nearer thing.
             shift = float(flow.shifts[cell] if flow.is_sure[cell] else flow.shifts[around][flow.is_sure[around]].max())
-            peak = self._search(pixel, shift - REFINED_PX * per_px, shift + REFINED_PX * per_px)
-            if peak.likeness > FAIR and peak.sigma_px < PLAIN_SIGMA_PX:
-                return self._at(pixel, peak.shift, peak.sigma_px, "found")
-            return self._at(pixel, shift, PLAIN_SIGMA_PX, "found")
+            peak = self._search(pixel, shift - RIVALS_PX * per_px, shift + RIVALS_PX * per_px)
+            if peak.likeness < FAIR or abs(peak.shift - shift) > REFINED_PX * per_px:
+                return self._at(pixel, shift, PLAIN_SIGMA_PX, "likely")
+            how: How = "found" if peak.lead > FAIR_LEAD else "likely"
+            return self._at(pixel, peak.shift, min(peak.sigma_px, PLAIN_SIGMA_PX), how)
         peak = self._search(pixel, *flow.reach)
         is_seconded = flow.is_mutual[cell] and abs(peak.shift - flow.shifts[cell]) < REFINED_PX * per_px
-        if (peak.likeness > CLEAR and peak.lead > CLEAR_LEAD) or (is_seconded and peak.likeness > FAIR):
-            return self._at(pixel, peak.shift, min(peak.sigma_px, PLAIN_SIGMA_PX), "found")
-        return self._beside(pixel)
+        is_alone = peak.likeness > CLEAR and peak.lead > CLEAR_LEAD
+        if not (is_alone or (is_seconded and peak.likeness > FAIR)):
+            return None
+        how = "found" if is_alone and is_seconded else "likely"
+        return self._at(pixel, peak.shift, min(peak.sigma_px, PLAIN_SIGMA_PX), how)
 
     def near(self, pixel: Floats, said_px: Floats) -> Sighting:
         """The place that a caller has marked, made exact if the photos agree there."""
@@ -73,24 +81,6 @@ class Finder:
         if peak.likeness > CLEAR and peak.sigma_px < PLAIN_SIGMA_PX:
             return self._at(pixel, peak.shift, peak.sigma_px, "said")
         return Sighting(said_px, sigma_px, "said")
-
-    def _beside(self, pixel: Floats) -> Sighting | None:
-        """From the matched pixels nearby that have its colour."""
-        flow, reach_px = self._flow, BESIDE_REACH * max(self._size)
-        window = self._window(pixel, round(reach_px))
-        is_matched = flow.is_mutual[window] & (flow.likeness[window] > FAIR)
-        rows, columns = np.nonzero(is_matched)
-        apart = np.hypot(columns + window[1].start - pixel[0], rows + window[0].start - pixel[1]) / reach_px
-        colour = self._first[self._window(pixel, 1)].mean((0, 1))
-        unlike = np.linalg.norm(self._first[window][is_matched] - colour, axis=-1) / LIKE_COLOUR
-        weights = np.exp(-2 * unlike - 4 * apart)
-        if weights.sum() < 1:
-            return None
-        low, shift, high = np.quantile(
-            flow.shifts[window][is_matched], [0.1, 0.45, 0.9], weights=weights, method="inverted_cdf"
-        )
-        sigma = np.hypot((high - low) / 3, BESIDE_SIGMA * shift * (0.5 + weights @ apart / weights.sum()))
-        return self._at(pixel, shift, float(np.hypot(sigma / self._shift_per_px(pixel), PLAIN_SIGMA_PX)), "beside")
 
     def _search(self, pixel: Floats, least: float, most: float) -> Peak:
         """Along the pixel's row of the chart, in half pixels."""
@@ -117,13 +107,16 @@ class Finder:
             return Peak(most - best / 2 * per_px, 0.0, 0.0, np.inf)
         before, top, after = scores[row, best - 1 : best + 2]
         bend = max(2 * top - before - after, 1e-6)
-        rival = scores[:, np.abs(np.arange(count) - best) > 6].max(initial=0)
+        profile = scores.max(0)
+        is_rival = (profile == maximum_filter1d(profile, 3)) & (np.abs(np.arange(count) - best) > 6)
+        rival = max(profile[is_rival].max(initial=0), profile[0], profile[-1])
         sigma_px = np.hypot(LEAST_SIGMA_PX, np.sqrt(max(1 - top, 0.01) / bend) / 8)
         return Peak(most - (best + (after - before) / (2 * bend)) / 2 * per_px, top, top - rival, sigma_px)
 
     def _at(self, pixel: Floats, shift: float, sigma_px: float, how: How) -> Sighting:
         x, y = self._flow.chart.of_first(pixel)
-        return Sighting(self._flow.chart.in_other(np.array(x - shift), np.array(y)), sigma_px, how)
+        there = self._flow.chart.in_other(np.array(x - shift), np.array(y))
+        return Sighting(there, sigma_px * (UNSURE_SIGMAS if how == "likely" else 1), how)
 
     def _shift_per_px(self, pixel: Floats) -> float:
         chart = self._flow.chart

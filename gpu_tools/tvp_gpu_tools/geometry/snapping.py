@@ -28,6 +28,8 @@ def miss_px(pixels: Pixels, mark_px: Floats) -> float | None:
 
 
 def _moves(pixels: Pixels, marks_px: Floats) -> tuple[Floats, Mask]:
+    if not len(marks_px):
+        return marks_px, np.zeros(0, bool)
     reach = max(2.0, REACH * max(pixels.shape))
     left, top = np.maximum(marks_px.min(0, initial=max(pixels.shape)) - 2 * reach - 8, 0).astype(int)
     right, bottom = (marks_px.max(0, initial=0) + 2 * reach + 8).astype(int)

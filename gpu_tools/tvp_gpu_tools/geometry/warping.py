@@ -21,15 +21,17 @@ FLOOR_REACH, FLOOR_ANCHORS = 0.2, 25
 """A level patch within this share of the camera's height from the floor is taken to be floor."""
 
 
-def warped(stage: Stage, camera: Camera, floor: Floor, pixels: Floats, depths_m: Floats) -> Stage:
-    """The stage as `camera` sees it, with those depths at those pixels, and with its floor where the floor is."""
+def warped(
+    stage: Stage, camera: Camera, floor: Floor, pixels: Floats, depths_m: Floats, *, levels: bool = True
+) -> Stage:
+    """The stage as `camera` sees it, with those depths at those pixels, and if it `levels`, with a flat floor."""
     if stage.gaps is not None:  # No survey knows a surface's shape better than a sensor does.
         return replace(stage, camera=camera, floor=floor)
     depth_m = _bent(stage, pixels, depths_m) if len(pixels) else stage.depth_m
     patches = find_patches(depth_m)
     heights, is_level = patches.points_world(camera)[:, 1], patches.normals_world(camera)[:, 1] > 0.93
     on_floor = np.flatnonzero(is_level & (np.abs(heights) < FLOOR_REACH * camera.height_m))
-    if floor.seen and len(on_floor) > FLOOR_ANCHORS:
+    if levels and floor.seen and len(on_floor) > FLOOR_ANCHORS:
         more = patches.pixels[on_floor[:: len(on_floor) // FLOOR_ANCHORS]]
         depth_m = _bent(
             stage, np.vstack([pixels, more]), np.append(depths_m, -camera.height_m / camera.rays(more)[:, 1])

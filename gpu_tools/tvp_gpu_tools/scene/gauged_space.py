@@ -27,7 +27,6 @@ from tvp_gpu_tools.scene.objections import Objection
 from tvp_gpu_tools.scene.rulers import Ruler
 from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
-from tvp_gpu_tools.scene.triangulation import SHARP, VAGUEST
 from tvp_gpu_tools.solve.evidence.gauge import Sighting
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
 from tvp_gpu_tools.solve.gauged import MIDDLE, Claims, Gauged, solve_gauged
@@ -236,9 +235,7 @@ class GaugedSpace(SurveyedSpace):
         """How far off the plane the depth map has a visible point, if that is so little that it is on it."""
         if self._gauge.shape != "ruler" and holds(self._corners_px, pixel, 1.0):
             return 0.0
-        if not self._lies_on_a_surface or self._triangulates(
-            Spot(pixel=pixel.tolist()), SHARP if self._needs_depth else VAGUEST
-        ):
+        if not self._lies_on_a_surface or self._triangulates(Spot(pixel=pixel.tolist())):
             return None
         patches, off = self.stage.patches, abs(float(self._heights(pixel[None])[0]))
         normal = patches.normals_world(self.camera)[np.linalg.norm(patches.pixels - pixel, axis=-1).argmin()]

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arrays import Floats, Mask, Pixels
 from tvp_gpu_tools.contract.caveats import Caveat, Caveats
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry import matching
+from tvp_gpu_tools.geometry.evidence import cells
 from tvp_gpu_tools.geometry.matching import Features, Matches, Pinhole, Step
 from tvp_gpu_tools.geometry.sighting import SAID_SIGMA, Finder, Sighting
 from tvp_gpu_tools.geometry.stereo import Flow, find_flow, texture, tracked
@@ -30,10 +32,13 @@ TURN_SHARE = 0.93
 MATCH_SIGMAS, LEAST_MATCH_SIGMA_PX = 2.5, 0.15
 """A match's error, in units of the median one. Neighbours err together, so this is more than the scatter shows."""
 REFOCUSED_SIGMA, UNKNOWN_ZOOM_SIGMA, CROPPED_SIGMA = 0.003, 0.15, 0.05
-LEVEL_STEP = 0.05
+LEVEL_STEP = 0.3
 USUAL_UP = np.array([0, -0.95, -0.3])
 """Between two poses that match nearly as much of the picture, the more level step wins."""
+FEWEST_SHARED, MOST_AT_ODDS = 15, 0.08
+"""Two photos whose depths for the same corners differ by more than this cannot both have the right pose."""
 FEWEST_SAID, SAID_SIGMAS = 8, 4.0
+CHAINED_SIGMA_PX, CHAINED_OFF_PX = 0.8, 3.0
 EVEN_PX, EVEN_SHIFT = 9, 0.05
 """A surface is taken to be unbroken where the shift changes by less than this share over so many pixels."""
 
@@ -47,11 +52,16 @@ class View:
     photo: Photo
     shot: Shot
     matches: Matches
-    sigma_px: float
     flow: Flow | None = None
-    """None if only a caller's marks tie it to the first photo."""
+    """None if only a caller's marks, or a photo between them, tie it to the first photo."""
     moved: Floats | None = None
     """The outline, in the first photo, of something that is elsewhere in this one."""
+
+    def may_have_moved(self, pixel: Floats) -> bool:
+        if self.moved is None:
+            return False
+        outside_px = -cv2.pointPolygonTest(self.moved.astype(np.float32), pixel.tolist(), True)
+        return bool(outside_px < 0.25 * np.ptp(self.moved, axis=0).max())
 
 
 class Pairing:
@@ -60,6 +70,7 @@ class Pairing:
     def __init__(self, whole: Photo, lens: Lens | None) -> None:
         self.whole, self.photo, self._lens = whole, whole.trimmed, lens
         self.side_px = max(self.photo.size)
+        self._described: Memory[Features] = Memory(5)
         self._views: Memory[View | Caveat] = Memory(8)
 
     def view(self, number: int, other: Photo) -> View | Caveat:
@@ -70,11 +81,32 @@ class Pairing:
         """For photos that are too plain, or too far apart, to be matched."""
         if len(said) < FEWEST_SAID:
             return None
-        shot, sigma_px = self._expected(other), SAID_SIGMA * self.side_px
-        step, agree = matching.posed(said, shot.step.first, shot.step.other, 2 * sigma_px)
-        if agree.sum() < max(FEWEST_SAID, 0.7 * len(said)) or np.median(step.parallax_px(said)) < 5 * sigma_px:
+        shot = replace(self._expected(other), sigma_px=SAID_SIGMA * self.side_px)
+        step, agree = matching.posed(said, shot.step.first, shot.step.other, 2 * shot.sigma_px)
+        if agree.sum() < max(FEWEST_SAID, 0.7 * len(said)):
             return None
-        return View(number, other, replace(shot, step=step), said[agree], sigma_px)
+        return _if_stepped(View(number, other, replace(shot, step=step), said[agree]))
+
+    def view_through(self, number: int, other: Photo, via: View) -> View | None:
+        """For a photo from too far round to be matched with the first, by way of one from between them."""
+        if not via.flow:
+            return None
+        matches = matching.match(self._features_of(via.photo), self._features_of(other))
+        there_px, (rows, columns) = via.flow.other_px[via.flow.is_sure], np.nonzero(via.flow.is_sure)
+        apart_px, found = KDTree(there_px, balanced_tree=False).query(matches.first_px)
+        first_px, is_sure = np.column_stack([columns, rows])[found] + 0.5, apart_px < CHAINED_SIGMA_PX
+        chained = Matches(first_px, matches.other_px)[is_sure]
+        if len(chained) < matching.enough_of(chained):
+            return None
+        shot = replace(self._expected(other), sigma_px=CHAINED_SIGMA_PX)
+        depths = via.shot.step.depths(Matches(first_px, there_px[found])[is_sure])
+        step, agree = matching.posed_by_depths(chained, depths, via.shot.step.first, shot.step.other, CHAINED_OFF_PX)
+        if agree.sum() < matching.enough_of(chained):
+            return None
+        return _if_stepped(View(number, other, replace(shot, step=step), chained[agree]))
+
+    def _features_of(self, other: Photo) -> Features:
+        return self._described.get(other.digest, lambda: Features.of(other.pixels))
 
     @once
     def _features(self) -> Features:
@@ -91,7 +123,7 @@ class Pairing:
 
     def _view(self, number: int, other: Photo) -> View | Caveat:
         progress.report("Matching the photos")
-        shot, features = self._expected(other), Features.of(other.pixels)
+        shot, features = self._expected(other), self._features_of(other)
         matches, expected = matching.match(self._features, features), shot.step
         knows_focal = bool(self._lens or self.photo.exif_focal_px)
         found = matching.find_step(matches, expected.first, expected.other, self.side_px, knows_focal=knows_focal)
@@ -116,8 +148,8 @@ class Pairing:
         if not math.isclose(_zoom(step), _zoom(expected)):
             shot = replace(shot, zoom_sigma=UNKNOWN_ZOOM_SIGMA)
         sigma_px = max(MATCH_SIGMAS * float(np.median(step.off_line_px(corners))), LEAST_MATCH_SIGMA_PX)
-        moved = matching.moved_outline(step, matches, agreeing.first_px, self.side_px)
-        return View(number, other, replace(shot, step=step), corners, sigma_px, flow, moved)
+        moved = matching.moved_outline(step, matches, agreeing, self.side_px)
+        return View(number, other, replace(shot, step=step, sigma_px=sigma_px), corners, flow, moved)
 
     def _expected(self, other: Photo) -> Shot:
         """Its lens, if it is the same camera's or both photos name theirs. It has no pose yet."""
@@ -154,17 +186,33 @@ class OtherPhotos:
     def __init__(self, pairing: Pairing, photos: Sequence[Photo], marks: Marks) -> None:
         self.photos, self._pairing = photos, pairing
         self._sightings: Memory[list[Sighting | None]] = Memory()
+        found = [pairing.view(number, photo) for number, photo in enumerate(photos)]
         self.views: list[View] = []
-        self.caveats: Caveats = ()
+        for view in sorted((each for each in found if isinstance(each, View)), key=lambda each: -len(each.matches)):
+            self._admit(view)
+        matched = list(self.views)
+        left_out = {number: each.kind for number, each in enumerate(found) if isinstance(each, Caveat)}
         for number, photo in enumerate(photos):
-            found = pairing.view(number, photo)
-            if isinstance(found, Caveat) and found.kind == "no_overlap":
-                found = pairing.view_by_marks(number, photo, _said(marks, number)) or found
-            if isinstance(found, Caveat):
-                self.caveats += (found,)
-            elif all(photo.digest != view.photo.digest for view in self.views):
-                self.views.append(found)
-                self.caveats += () if found.moved is None else (Caveat("moved", name_of(number)),)
+            if left_out.get(number) != "no_step" and not self._has(photo):
+                chained = filter(None, (pairing.view_through(number, photo, via) for via in matched))
+                self._admit(max(chained, key=lambda each: len(each.matches), default=None))
+                self._admit(pairing.view_by_marks(number, photo, _said(marks, number)))
+        self.views.sort(key=lambda each: each.number)
+        self.caveats: Caveats = (
+            *(
+                Caveat(left_out.get(n, "no_overlap"), name_of(n))
+                for n, each in enumerate(photos)
+                if not self._has(each)
+            ),
+            *(Caveat("moved", name_of(view.number)) for view in self.views if view.moved is not None),
+        )
+
+    def _has(self, photo: Photo) -> bool:
+        return any(view.photo.digest == photo.digest for view in self.views)
+
+    def _admit(self, view: View | None) -> None:
+        if view and not self._has(view.photo) and not any(_are_at_odds(view, each) for each in self.views):
+            self.views.append(view)
 
     def sightings(self, pixel: Floats, said: Sequence[list[float] | None] = ()) -> list[Sighting | None]:
         """For each view."""
@@ -174,6 +222,9 @@ class OtherPhotos:
             lambda: [self._sighting(view, pixel, marks.get(view.number)) for view in self.views],
         )
 
+    def is_clear(self, pixel: Floats) -> bool:
+        return any(each and each.is_clear for each in self.sightings(pixel))
+
     def evidence(self, survey: Survey, on_gauge: Floats | None, *, with_ties: bool) -> Further:
         """For the solve. `on_gauge` are pixels that lie on a gauge, and the ties are for a depth map."""
         corners = [] if on_gauge is None else on_gauge.tolist()
@@ -182,7 +233,7 @@ class OtherPhotos:
             f"{f'matched point {row}':50}": pixel for row, pixel in enumerate(more)
         }  # No survey has so long a name.
         pixels = np.reshape([point.pixel for point in survey.points.values()] + more, (-1, 2))
-        points = self.seen(pixels, [point.other_pixels for point in survey.points.values()])
+        points = self.seen(pixels, [point.other_pixels for point in survey.points.values()], if_clear=True)
         return Further([view.shot for view in self.views], self._matches, points, ties, [*ties][: len(corners)])
 
     def denied(self, survey: Survey) -> list[Tie]:
@@ -199,31 +250,35 @@ class OtherPhotos:
         off_px = view.shot.step.off_line_px(Matches(pixel[None], np.array([said_px])))[0]
         return bool(off_px > SAID_SIGMAS * SAID_SIGMA * max(view.photo.size))
 
-    def seen(self, pixels: Floats, said: Sequence[Sequence[list[float] | None]] = ()) -> Seen:
-        other_px, sigmas_px = (
-            np.zeros((len(self.views), *pixels.shape)),
-            np.full((len(self.views), len(pixels)), np.inf),
-        )
+    def seen(
+        self, pixels: Floats, said: Sequence[Sequence[list[float] | None]] = (), *, if_clear: bool = False
+    ) -> Seen:
+        """A match that may be wrong counts only where there is no clear one."""
+        seen = Seen.nowhere(pixels, len(self.views))
         for column, pixel in enumerate(pixels):
             found = self.sightings(pixel, said[column] if column < len(said) else ())
-            is_shown = any(each and each.how != "beside" for each in found)
+            must_be_clear = if_clear or any(each and each.is_clear for each in found)
             for row, each in enumerate(found):
-                if each and not (is_shown and each.how == "beside"):
-                    other_px[row, column], sigmas_px[row, column] = each.pixel, each.sigma_px
-        return Seen(pixels, other_px, sigmas_px)
+                if each and (each.is_clear or not must_be_clear):
+                    seen.other_px[row, column], seen.sigmas_px[row, column] = each.pixel, each.sigma_px
+        return seen
 
     @once
     def _matches(self) -> Seen:
         """Each photo's strongest corners, with every sighting of them."""
         pixels = np.unique(np.vstack([view.matches.first_px[:MOST_MATCHES] for view in self.views]), axis=0)
-        other_px, sigmas_px = (
-            np.zeros((len(self.views), *pixels.shape)),
-            np.full((len(self.views), len(pixels)), np.inf),
-        )
+        seen = Seen.nowhere(pixels, len(self.views))
         for row, view in enumerate(self.views):
             columns, own = np.nonzero((pixels[:, None] == view.matches.first_px).all(-1))
-            other_px[row, columns], sigmas_px[row, columns] = view.matches.other_px[own], view.sigma_px
-        return Seen(pixels, other_px, sigmas_px)
+            seen.other_px[row, columns], seen.sigmas_px[row, columns] = view.matches.other_px[own], view.shot.sigma_px
+        # A photo that has no corners of its own shares no other's, and its step's length comes from those.
+        for columns in (np.isfinite(seen.sigmas_px[row]) for row, view in enumerate(self.views) if not view.flow):
+            for row, view in enumerate(self.views):
+                if view.flow:
+                    at = cells(pixels[columns], self._pairing.photo.size)
+                    seen.other_px[row, columns] = view.flow.other_px[at] + pixels[columns] % 1 - 0.5
+                    seen.sigmas_px[row, columns] = np.where(view.flow.is_sure[at], CHAINED_SIGMA_PX, np.inf)
+        return seen
 
     def spread(self, across: int) -> Floats:
         """The best matched pixel, away from any outline, in each square of a grid that is `across` squares wide."""
@@ -246,13 +301,12 @@ class OtherPhotos:
         finder = view.flow and Finder(self._pairing.photo.pixels, view.photo.pixels, view.flow)
         if said_px and not self._denies(view, pixel, said_px):
             return (
-                finder.near(pixel, np.array(said_px)) if finder else Sighting(np.array(said_px), view.sigma_px, "said")
+                finder.near(pixel, np.array(said_px))
+                if finder
+                else Sighting(np.array(said_px), view.shot.sigma_px, "said")
             )
-        if view.moved is not None:
-            outside_px = -cv2.pointPolygonTest(view.moved.astype(np.float32), pixel.tolist(), True)
-            if outside_px < 0.25 * np.ptp(view.moved, axis=0).max():
-                return None
-        return finder.find(pixel) if finder else None
+        found = finder.find(pixel) if finder and not view.may_have_moved(pixel) else None
+        return found and replace(found, sigma_px=math.hypot(found.sigma_px, view.shot.sigma_px))
 
 
 def name_of(number: int) -> str:
@@ -262,6 +316,22 @@ def name_of(number: int) -> str:
 def _said(marks: Marks, number: int) -> Matches:
     pairs = [(pixel, said[number]) for pixel, said in marks.items() if number < len(said) and said[number]]
     return Matches(*np.reshape(np.array(pairs, float), (-1, 2, 2)).swapaxes(0, 1))
+
+
+def _if_stepped(view: View) -> View | None:
+    return view if np.median(view.shot.step.parallax_px(view.matches)) > 5 * view.shot.sigma_px else None
+
+
+def _are_at_odds(a: View, b: View) -> bool:
+    """By the depths that they give to the matches of `a`."""
+    if not b.flow:
+        return False
+    at = cells(a.matches.first_px, (b.flow.shifts.shape[1], b.flow.shifts.shape[0]))
+    own, its = a.matches[b.flow.is_sure[at]], Matches(a.matches.first_px, b.flow.other_px[at])[b.flow.is_sure[at]]
+    if len(own) < FEWEST_SHARED:
+        return False
+    ratios = a.shot.step.depths(own) / b.shot.step.depths(its)
+    return bool(np.median(np.abs(ratios / np.median(ratios) - 1)) > MOST_AT_ODDS)
 
 
 def _zoom(step: Step) -> float:

@@ -17,6 +17,7 @@ from tvp_gpu_tools.geometry.fit import Fit, fit_box
 from tvp_gpu_tools.geometry.frame_edge import sides_at_frame, to_frame
 from tvp_gpu_tools.geometry.lines import Lines, find_lines
 from tvp_gpu_tools.geometry.openings import closed
+from tvp_gpu_tools.geometry.other_outlines import OtherOutline
 from tvp_gpu_tools.geometry.panorama import is_panorama
 from tvp_gpu_tools.geometry.sensed_ends import find_ends
 from tvp_gpu_tools.geometry.surfaces import Patches, find_patches
@@ -192,11 +193,18 @@ class Scene:
         scale_sigma: float,
         support_m: float | None,
         surveyed: Mapping[str, SurveyedPoint],
+        others: tuple[OtherOutline, ...] = (),
     ) -> Fit:
         """`thing` must have its box. `scale` (metres per unit of the stage) matters only for a known size."""
         trim = self.trim
         return self._fit(
-            trim.stage_in(stage), trim.thing_in(thing), scale, scale_sigma, support_m, trim.surveyed_in(surveyed)
+            trim.stage_in(stage),
+            trim.thing_in(thing),
+            scale,
+            scale_sigma,
+            support_m,
+            trim.surveyed_in(surveyed),
+            others,
         )
 
     def _fit(
@@ -207,9 +215,11 @@ class Scene:
         scale_sigma: float,
         support_m: float | None,
         surveyed: Mapping[str, SurveyedPoint],
+        others: tuple[OtherOutline, ...] = (),
     ) -> Fit:
         box = np.array(thing.bbox)
         beliefs = hints.beliefs_about(thing, stage.camera, scale, scale_sigma, support_m, surveyed)
+        beliefs = replace(beliefs, other_outlines=others)
         if is_opening(thing.label):
             stage, mask = closed(stage, box)
         else:

@@ -19,7 +19,7 @@ from tvp_gpu_tools.scene.look import Look, Vqa
 from tvp_gpu_tools.scene.other_photos import OtherPhotos, Pairing
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.space import Space
-from tvp_gpu_tools.scene.stepped_space import SteppedSpace
+from tvp_gpu_tools.scene.stepped_space import MatchedSpace, SteppedSpace
 from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
 from tvp_gpu_tools.solve.evidence.lens import Lens
@@ -98,7 +98,9 @@ class SceneCache:
         others = self._matched(scene, survey, other_photos) if other_photos else None
         has_views = bool(others and others.views)
         space = self._spaces.get((scene, vouched, others), partial(Space, scene, vouched, others))
-        if survey or has_views:
+        if has_views:
+            space = self._surveyed.get(space, partial(MatchedSpace, space))
+        if survey or (has_views and not (reference and (reference.points or reference.trace))):
             space = self._surveyed.get((space, repr(survey)), partial(SurveyedSpace, space, survey))
         if reference and reference.trace and (gauge := reference.gauge):
             gauged = partial(GaugedSpace, space, survey, reference, gauge, reference.trace)

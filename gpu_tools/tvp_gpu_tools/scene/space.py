@@ -16,14 +16,17 @@ from tvp_gpu_tools.geometry.camera import Camera
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.fit import Fit
+from tvp_gpu_tools.geometry.other_outlines import OtherOutline, Viewpoint
 from tvp_gpu_tools.geometry.sighting import Sighting
 from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.scene import hints
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
-from tvp_gpu_tools.scene.other_photos import OtherPhotos
+from tvp_gpu_tools.scene.other_photos import OtherPhotos, View
+from tvp_gpu_tools.scene.other_sides import Search
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.suitability import Vouched
+from tvp_gpu_tools.scene.typical import is_opening
 from tvp_gpu_tools.solve.gauged import Gauged
 from tvp_gpu_tools.solve.witness import Tie
 
@@ -57,6 +60,11 @@ class Space:
     def stage(self) -> Stage:
         self.vouched.check(self.scene)
         return self.scene.trim.stage_out(self.scene.calibration.stage.scaled(self.scene.scale.factor))
+
+    @property
+    def mapped(self) -> Stage:
+        """With the best depth map that owes nothing to a survey or a reference."""
+        return self.stage
 
     @once
     def doubt(self) -> Doubt:
@@ -128,6 +136,10 @@ class Space:
         """Where each other photo that was of use has it."""
         return []
 
+    @property
+    def other_cameras(self) -> list[tuple[View, Viewpoint]]:
+        return []
+
     def name_of(self, spot: Spot) -> str | None:
         """Of the surveyed point that a spot is, by its name or by its pixel."""
         if spot.point is not None:
@@ -177,9 +189,20 @@ class Space:
         return thing, self.fit(thing, scale, support_m), caveats
 
     def fit(self, thing: Thing, scale: float, support_m: float | None) -> Fit:
-        def work() -> Fit:
+        def fitted(outlines: tuple[OtherOutline, ...]) -> Fit:
             scale_sigma = min(self.scale_sigma, OWN_SCALE_SIGMA)
-            return self.scene.fit(self.stage, thing, scale, scale_sigma, support_m, self.surveyed)
+            return self.scene.fit(self.stage, thing, scale, scale_sigma, support_m, self.surveyed, outlines)
+
+        def work() -> Fit:
+            fit = fitted(())
+            if not (cameras := self.other_cameras) or is_opening(thing.label):
+                return fit
+            search = Search.of(self.scene, self.stage, np.array(thing.bbox))
+            # A side that only another photo shows may reach well beyond where the first fit had it.
+            for _ in range(2):
+                if outlines := search.outlines(fit, cameras):
+                    fit = fitted(outlines)
+            return fit
 
         return self._fits.get((repr(thing), thing.known_m and scale, support_m), work)
 

@@ -12,15 +12,18 @@ from tvp_gpu_tools.contract.survey import About, Plane, Point, Span, Survey
 from tvp_gpu_tools.geometry.depth_errors import Field
 from tvp_gpu_tools.geometry.doubt import Doubt
 from tvp_gpu_tools.geometry.evidence import Stage
-from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS
+from tvp_gpu_tools.geometry.fusing import Fused
+from tvp_gpu_tools.geometry.other_outlines import Viewpoint
+from tvp_gpu_tools.geometry.points import POINT_DEPTH_SIGMAS, depths_around
 from tvp_gpu_tools.geometry.room import Floor
 from tvp_gpu_tools.geometry.sighting import Sighting
 from tvp_gpu_tools.geometry.snapping import snapped
 from tvp_gpu_tools.geometry.warping import warped
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.scene.hints import SurveyedPoint
+from tvp_gpu_tools.scene.other_photos import View
 from tvp_gpu_tools.scene.space import Space, nearest
-from tvp_gpu_tools.scene.triangulation import SHARP, VAGUEST, Triangulation
+from tvp_gpu_tools.scene.triangulation import Triangulation
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT, Gravity
 from tvp_gpu_tools.solve.evidence.lens import Lens, exif_lenses, usual_lens
@@ -77,21 +80,34 @@ class SurveyedSpace(Space):
             return None
         return Triangulation(self.others, self._solved.draws, self.doubt.scale / self._model_scale)
 
-    def _triangulates(self, place: Thing | Spot, within: float = VAGUEST) -> bool:
-        """Whether it is a point whose depth the other photos give, with no more doubt than that."""
-        if not (isinstance(place, Spot) and place.on == "surface" and self.triangulation) or self.scene.sensor:
+    @property
+    def _is_sure_of_the_steps(self) -> bool:
+        """With no depth map. A step aside looks much the same through any lens, and gives other depths through each."""
+        return bool(self.scene.lens or self.scene.photo.exif_focal_px)
+
+    def _triangulates(self, place: Thing | Spot) -> bool:
+        """Whether it is a point whose depth the other photos give by themselves."""
+        if not (isinstance(place, Spot) and place.on == "surface" and self.others) or self.scene.sensor:
             return False
-        return self.triangulation.sigma_at(np.array(self.pixel_of(place)) - self.scene.trim.origin) < within
+        if not (self._needs_depth or self._is_sure_of_the_steps) or not self.triangulation:
+            return False
+        if place.point and any(each and each.is_clear for each in self.sightings(place)):
+            return True
+        return self.triangulation.is_sharp_at(np.array(self.pixel_of(place)) - self.scene.trim.origin)
 
     def point(self, spot: Spot, scale: Floats | float = 1.0) -> Floats:
         if spot.on != "surface" or self.name_of(spot) or self.scene.sensor or not self.triangulation:
             return super().point(spot, scale)
-        self.scene.trim.check(np.array(spot.pixel))
-        pixel = np.array(spot.pixel) - self.scene.trim.origin
-        if self._triangulates(spot, SHARP if self._needs_depth else VAGUEST):
-            return self.triangulation.point(pixel, None)
+        marked = np.array(spot.pixel)
+        self.scene.trim.check(marked)
+        pixel = marked - self.scene.trim.origin
+        if not self._needs_depth and self._triangulates(spot):
+            return self.triangulation.point(pixel)
+        if not self.triangulation.counts_at(pixel):
+            return super().point(spot, scale)
         by_map_m = self.camera.in_camera_frame(super().point(spot))[:, 2]
-        return self.triangulation.point(pixel, by_map_m, float(np.log(by_map_m / self.doubt.focal).std()))
+        sigma = np.hypot(depths_around(self.stage, marked[None])[1], self._fused.sigmas_at(pixel[None]))[0]
+        return self.triangulation.point(pixel, by_map_m, float(sigma))
 
     def sightings(self, spot: Spot) -> list[Sighting | None]:
         if not self.others:
@@ -102,6 +118,11 @@ class SurveyedSpace(Space):
         return self.others.sightings(
             unknowns.pixels[unknowns.names.index(name)], self._survey.points[name].other_pixels
         )
+
+    @property
+    def other_cameras(self) -> list[tuple[View, Viewpoint]]:
+        found = self.triangulation
+        return [*zip(found.others.views, found.viewpoints(), strict=True)] if found else []
 
     def _snapped(self) -> Survey:
         pixels = np.reshape([point.pixel for point in self._survey.points.values()], (-1, 2))
@@ -119,7 +140,11 @@ class SurveyedSpace(Space):
     def _unbent(self) -> Stage:
         """The solve works in the pixels of the trimmed photo."""
         pixels = np.reshape([point.pixel for point in self._survey.points.values()], (-1, 2))
-        return self.scene.trim.stage_in(self.scene.filled_at(self.unsurveyed.stage, pixels))
+        return self.scene.trim.stage_in(self.scene.filled_at(self._earlier.mapped, pixels))
+
+    @property
+    def mapped(self) -> Stage:
+        return self._earlier.mapped
 
     def _lenses(self) -> list[Lens]:
         if self.scene.lens:
@@ -135,7 +160,7 @@ class SurveyedSpace(Space):
             return Gravity.of_accelerometer(up)
         if not self._needs_depth:
             return BY_HABIT
-        stage = self.unsurveyed.stage
+        stage = self._earlier.mapped
         if self.scene.is_from_above:
             return Gravity.from_above(stage.patches, stage.camera)
         return Gravity.of_surfaces(stage.patches, stage.camera, stage.camera.focal_px * np.exp([-0.3, 0, 0.3]))
@@ -168,18 +193,30 @@ class SurveyedSpace(Space):
     def _warped(self) -> Stage:
         solved, doubt = self._solved, self.doubt
         floor = Floor(doubt.camera.height_m, float(np.log(doubt.floor).std()), self.shows_the_floor)
-        unbent = self._unbent.scaled(solved.map_factor) if self._needs_depth else self.scene.calibration.stage
-        stage = warped(unbent, solved.orientation.camera, floor, *self._anchors(unbent))
+        unbent = self._scaled_map
+        if self.triangulation and not self.scene.sensor:
+            unbent = replace(unbent, depth_m=self._fused.depth_m)
+        stage = warped(unbent, solved.orientation.camera, floor, *self._anchors(unbent), levels=not self.triangulation)
         stage = self.scene.trim.stage_out(stage)
         return replace(stage, room_yaw=self.room_yaw, room_yaw_sigma=solved.orientation.room_yaw_sigma)
 
+    @property
+    def _scaled_map(self) -> Stage:
+        return self._unbent.scaled(self._solved.map_factor) if self._needs_depth else self.scene.calibration.stage
+
+    @once
+    def _fused(self) -> Fused:
+        """Always from the network's own map, as a second correction would count every match twice."""
+        assert self.triangulation
+        own_m = self.scene.calibration.stage.depth_m
+        return self.triangulation.correct(own_m * np.median((self._scaled_map.depth_m / own_m)[::8, ::8]))
+
     def _anchors(self, unbent: Stage) -> tuple[Floats, Floats]:
         """Pixels whose depths are known better than the depth map knows them, and those depths."""
-        pixels, depths_m = self._solved.draws.unknowns.pixels, self._solved.draws.depths_m[0]
-        if not self.triangulation:
-            return pixels, depths_m
-        more, more_m = self.triangulation.anchors()
-        return np.vstack([pixels, more]), np.append(depths_m, more_m)
+        pixels, depths_m = self._solved.draws.unknowns.pixels, self._solved.draws.depths_m[0].copy()
+        matched = slice(len(self._survey.points), None)  # These are in the map already, and hold it in place.
+        depths_m[matched] = unbent.depth_at(pixels[matched])
+        return pixels, depths_m
 
     @once
     def surveyed(self) -> dict[str, SurveyedPoint]:
@@ -204,7 +241,7 @@ class SurveyedSpace(Space):
 
     @property
     def shows_the_floor(self) -> bool:
-        return self._survey.shows_the_floor or (self._needs_depth and self.unsurveyed.shows_the_floor)
+        return self._survey.shows_the_floor or (self._needs_depth and self._earlier.mapped.floor.seen)
 
     @property
     def sources(self) -> dict[str, str]:

@@ -13,10 +13,10 @@ from tvp_gpu_tools.geometry.room import HAND_HELD_HEIGHT_M, HAND_HELD_SIGMA
 from tvp_gpu_tools.solve.evidence import depth, eye, lengths, planes
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
 from tvp_gpu_tools.solve.evidence.gravity import Gravity, tilt_prior
-from tvp_gpu_tools.solve.evidence.lens import SHOT_SHIFT, Lens, bend_prior, lens_prior
+from tvp_gpu_tools.solve.evidence.lens import SHOT_SHIFT, Lens, lens_prior
 from tvp_gpu_tools.solve.evidence.lines import aligned, with_likely_yaws
 from tvp_gpu_tools.solve.evidence.marks import marks
-from tvp_gpu_tools.solve.evidence.other_photos import Further, matched
+from tvp_gpu_tools.solve.evidence.other_photos import Further, hardly_bent, matched
 from tvp_gpu_tools.solve.evidence.plumb import plumb
 from tvp_gpu_tools.solve.orientation import Orientation
 from tvp_gpu_tools.solve.solution import Rival, Solution
@@ -63,8 +63,10 @@ def solve_survey(
     if reference:
         witnesses += lengths.reference(reference.between, reference.length_m.value)
     if further:
-        witnesses += bend_prior(unknowns)
+        witnesses.append(hardly_bent(unknowns))
         witnesses += matched(unknowns, further, None if depth_map or survey.stands_alone else reference)
+        if depth_map and not survey.shows_the_floor:
+            witnesses += depth.floor_through(unknowns, depth_map, list(further.ties))
     starts = _starts(unknowns, witnesses, survey, lines, lenses[0], gravity, depth_map)
     rivals = [
         Rival([*witnesses, *aligned(lines, size), *lens_prior(lens, sigma)], log_prior - rank, starts)
@@ -81,7 +83,7 @@ def solved(
     """`measured` are the points of a reference, which are not misplaced."""
     rng, unknowns = np.random.default_rng(0), solution.unknowns
     drawn = solution.draws(draws, WIDENED, rng)
-    if drawn[map_scale].size:
+    if drawn[map_scale].size and not unknowns.is_sighted.any():
         log_scale = drawn[map_scale][:, 0]
     else:
         log_scale = np.median(np.log(drawn.depths_m / drawn.depths_m[0] / drawn.focal_px[:, None]), -1)

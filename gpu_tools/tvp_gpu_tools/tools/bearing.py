@@ -69,7 +69,7 @@ def on_spot(look: Look, spot: Spot) -> Caveats:
     name = look.space.name_of(spot)
     outvoted = [Caveat("outvoted", str(tie)) for tie in look.space.outvoted if name in tie.points]
     sightings = look.space.sightings(spot) if spot.on == "surface" and not look.scene.sensor else []
-    is_unmatched = sightings and not any(each and each.how != "beside" for each in sightings)
+    is_unmatched = sightings and not any(sightings)
     placing = [*outvoted, Caveat("unmatched")] if is_unmatched else outvoted
     return joined(look.caveats, placing, () if spot.on in ("surface", "reference") else on_floor(look))
 

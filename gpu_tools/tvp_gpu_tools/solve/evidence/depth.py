@@ -12,6 +12,9 @@ from tvp_gpu_tools.geometry.solver import student
 from tvp_gpu_tools.solve.unknowns import LOG_HEIGHT, Guess, Unknowns
 from tvp_gpu_tools.solve.witness import Witness, slack
 
+LOW, LEVEL, OFF_FLOOR, FEWEST_ON_FLOOR = 0.1, 0.93, 0.008, 4
+"""Heights are shares of the camera's, and `LEVEL` is the upward part of a normal."""
+
 
 @dataclass(frozen=True)
 class DepthMap:
@@ -38,6 +41,20 @@ def depths(unknowns: Unknowns, depth_map: DepthMap, scale: slice) -> list[Witnes
         guess.values[..., unknowns.log_away] = logs + np.log(np.linalg.norm(camera.rays(unknowns.pixels), axis=-1))
 
     return [Witness(residuals, begin=begin), Witness(lambda guess: guess[scale] / depth_map.scale_sigma, student(3.0))]
+
+
+def floor_through(unknowns: Unknowns, depth_map: DepthMap, names: list[str]) -> list[Witness]:
+    """Those of these points that the map has on the floor are on it, wherever other evidence puts them."""
+    stage, rows = depth_map.stage, np.array(unknowns.rows(names), int)
+    camera, patches, pixels = stage.camera, stage.patches, unknowns.pixels[rows]
+    nearest = np.linalg.norm(pixels[:, None] - patches.pixels, axis=-1).argmin(-1)
+    is_low = np.abs(camera.lift(pixels, stage.depth_at(pixels))[:, 1]) < LOW * camera.height_m
+    rows = rows[is_low & (patches.normals_world(camera)[nearest, 1] > LEVEL)]
+
+    def residuals(guess: Guess) -> Floats:
+        return np.asarray(guess.points_world[..., rows, 1] / guess.height_m[..., None] / OFF_FLOOR / slack(guess))
+
+    return [Witness(residuals)] if stage.floor.seen and len(rows) >= FEWEST_ON_FLOOR else []
 
 
 def floor_in(depth_map: DepthMap, scale: slice) -> list[Witness]:

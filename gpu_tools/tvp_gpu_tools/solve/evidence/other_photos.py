@@ -11,12 +11,17 @@ from tvp_gpu_tools.contract.survey import Span
 from tvp_gpu_tools.geometry.camera import straightened, unit
 from tvp_gpu_tools.geometry.matching import Step
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, SHIFT_Y, Guess, Unknowns
-from tvp_gpu_tools.solve.witness import Witness, slack
+from tvp_gpu_tools.solve.witness import FIRM, Witness, slack
 
-TURN, ASIDE, LOG_LENGTH, LOG_ZOOM, SHIFT = slice(0, 3), slice(3, 5), 5, 6, slice(7, 9)
-EACH = 9
+TURN, ASIDE, LOG_LENGTH, LOG_ZOOM, SHIFT, WARP = slice(0, 3), slice(3, 5), 5, 6, slice(7, 9), slice(9, 14)
+EACH = 14
 """The unknowns of one further camera. A turn and a direction are relative to the pose that its matches gave."""
+WARP_SIGMAS = (5.0, 5.0, 1.0, 1.0, 1.0)
+"""A rolling shutter or a stabiliser shears, stretches and bows a photo, so its matches err together. These are at its
+edge, in units of `Shot.warp_px`. Without them a tenth of a pixel would seem to fix the lens."""
+WARP_UNIT, STILL_SIGMA_PX = 0.01, 0.15
 USUAL_STEP_M, STEP_SIGMA = 0.3, 2.0
+BEND_SIGMA = 0.002
 CHAINED = 3
 """So many shared points give one step's length from another's."""
 
@@ -31,6 +36,11 @@ class Seen:
     sigmas_px: Floats
     """Infinite where that photo does not have that point."""
 
+    @staticmethod
+    def nowhere(pixels: Floats, photos: int) -> "Seen":
+        """To be filled in."""
+        return Seen(pixels, np.zeros((photos, *pixels.shape)), np.full((photos, len(pixels)), np.inf))
+
     @property
     def anywhere(self) -> np.ndarray:
         return np.asarray(np.isfinite(self.sigmas_px).any(0))
@@ -44,6 +54,13 @@ class Shot:
     """How far its lens may differ from what `step` takes it for."""
     is_same_frame: bool
     """Whether its principal point goes with the first photo's."""
+    sigma_px: float = 1.0
+    """Of one of its matches."""
+
+    @property
+    def warp_px(self) -> float:
+        """A camera that moved enough to warp its picture has blurred it too."""
+        return max(1.4 * (self.sigma_px - STILL_SIGMA_PX), self.sigma_px / 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +97,7 @@ class Cameras:
         steps = [shot.step for shot in shots]
         self._focals_px = np.array([(step.first.focal_px, step.other.focal_px) for step in steps]).T
         self._centres_px = np.array([(step.first.centre_px, step.other.centre_px) for step in steps]).swapaxes(0, 1)
+        self.warp_units_px = np.array([shot.warp_px for shot in shots]) / WARP_UNIT
         rolls = [[np.arctan2(r[1, 0] - r[0, 1], r[0, 0] + r[1, 1])] for r in (step.rotation for step in steps)]
         self._rolls = Rotation.from_euler("z", rolls).as_matrix()
         self._turns = Rotation.from_matrix(self._rolls.swapaxes(1, 2) @ [step.rotation for step in steps]).as_rotvec()
@@ -117,11 +135,18 @@ class Cameras:
         found = self._parallax(Guess(guess.unknowns, values[firsts]), seen)
         return Parallax(*(each[rows.reshape(guess.values.shape[:-1])] for each in found))
 
+    def _unwarped(self, guess: Guess, other_px: Floats) -> Floats:
+        halves_px = self._centres_px[1].max(-1)[:, None, None]
+        x, y = np.moveaxis((other_px - self._centres_px[1][:, None]) / halves_px, -1, 0)
+        warps = self.own(guess)[..., WARP] * self.warp_units_px[:, None]
+        down = (warps[..., None, 1:] @ np.stack([y, x * x, x * y, y * y], -2))[..., 0, :]
+        return np.asarray(other_px + np.stack([warps[..., :1] * y, down], -1))
+
     def _parallax(self, guess: Guess, seen: Seen) -> tuple[Floats, Floats, Floats]:
         (rotations, moves), (focals_px, centres_px) = self.poses(guess), self.lenses(guess)
         plane = guess.straightened(seen.first_px).swapaxes(-1, -2) / guess.focal_px[..., None, None]
         x, y, z = np.moveaxis(rotations[..., :2] @ plane[:, None] + rotations[..., 2:], -2, 0)
-        bent = (seen.other_px - centres_px[..., None, :]) / focals_px[..., None, None]
+        bent = (self._unwarped(guess, seen.other_px) - centres_px[..., None, :]) / focals_px[..., None, None]
         u, v = np.moveaxis(straightened(bent, (guess.bend * guess.focal_px**2)[..., None, None, None]), -1, 0)
         move_x, move_y, move_z = np.moveaxis(moves[..., None], -2, 0)
         # A point at nearness n is off its sighting by (afar + n * along) / depth.
@@ -139,7 +164,9 @@ def matched(unknowns: Unknowns, further: Further, reference: Span | None) -> lis
     cameras = Cameras(unknowns, further.shots)
     is_matched, is_sighted = np.isfinite(matches.sigmas_px), np.isfinite(points.sigmas_px)
     is_shared = is_matched & (is_matched.sum(0) > 1)
-    sigmas = np.array([[STEP_SIGMA, shot.zoom_sigma, shot.shift_sigma, shot.shift_sigma] for shot in cameras.shots])
+    warps = np.multiply(WARP_SIGMAS, WARP_UNIT)
+    sigmas = np.array([[STEP_SIGMA, shot.zoom_sigma, *[shot.shift_sigma] * 2, *warps] for shot in cameras.shots])
+    usual = np.append(np.log(USUAL_STEP_M), np.zeros(EACH - LOG_LENGTH - 1))
 
     def of_matches(guess: Guess) -> Floats:
         found = cameras.parallax(guess, matches)
@@ -152,14 +179,19 @@ def matched(unknowns: Unknowns, further: Further, reference: Span | None) -> lis
         return np.asarray(misses[..., is_sighted] / slack(guess))
 
     def of_habit(guess: Guess) -> Floats:
-        misses = (cameras.own(guess)[..., LOG_LENGTH:] - [np.log(USUAL_STEP_M), 0, 0, 0]) / sigmas
+        misses = (cameras.own(guess)[..., LOG_LENGTH:] - usual) / sigmas
         return np.asarray(misses.reshape(*misses.shape[:-2], -1))
 
     def begin(guess: Guess) -> None:
         for index in np.ndindex(guess.values.shape[:-1]):
             _begin(cameras, further, reference, guess.unknowns, guess.values[index])
 
-    return [Witness(of_matches), Witness(of_points, begin=begin), Witness(of_habit)]
+    return [Witness(of_matches), Witness(of_points, begin=begin), Witness(of_habit, FIRM)]
+
+
+def hardly_bent(unknowns: Unknowns) -> Witness:
+    """A bend of the lens skews every depth, and a fiftieth of a pixel in the matches would be taken for one."""
+    return Witness(lambda guess: guess[unknowns.bend] / BEND_SIGMA, FIRM)
 
 
 def _begin(cameras: Cameras, further: Further, reference: Span | None, unknowns: Unknowns, values: Floats) -> None:
