@@ -35,6 +35,6 @@ def render(name: str, jpegs: tuple[bytes, ...], **values: Any) -> Prompt:
         repeated.append(passage)
         return passage
 
-    context = template.new_context({"paper": False, "tools": DESCRIBED_TOOLS, "once": once, **values})
+    context = template.new_context({"paper": False, "others": (), "tools": DESCRIBED_TOOLS, "once": once, **values})
     instructions, task = ("".join(template.blocks[block](context)).strip() for block in ("instructions", "task"))
     return Prompt(instructions, task, jpegs, tuple(repeated))

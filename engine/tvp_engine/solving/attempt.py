@@ -19,6 +19,7 @@ from tvp_engine.values.weighing import Ends
 from tvp_gpu_tools.contract.caveats import caveats_in_words
 from tvp_gpu_tools.contract.fields import Frame
 from tvp_gpu_tools.contract.survey import Survey
+from tvp_gpu_tools.tools import other_views
 from tvp_gpu_tools.tools.views import LEGEND, REVIEW_LEGEND
 
 BASES = {
@@ -58,6 +59,7 @@ class Attempt:
         runs = [{"program": run.program, "lines": _lines(run), "outcome": _outcome(run)} for run in self.runs]
         outvoted = {str(tie): None for run in self.runs if run.readings for tie in run.look.space.outvoted}
         survey, legend = shown(self.subject.known.survey), f"{REVIEW_LEGEND} {LEGEND}"
+        legend += f" {other_views.LEGEND}" if self.subject.other_photos else ""
         size = self.subject.photo.size
         return {**vars(self), "runs": runs, "size": size, "legend": legend, "survey": survey, "outvoted": outvoted}
 

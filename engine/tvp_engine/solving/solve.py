@@ -21,6 +21,7 @@ from tvp_engine.values.results import Done
 from tvp_gpu_tools.contract.arguments import Reference
 from tvp_gpu_tools.contract.gauges import may_name_a_gauge
 from tvp_gpu_tools.photos.photo import jpeg
+from tvp_gpu_tools.tools import other_views
 from tvp_gpu_tools.tools.views import for_review, with_ticks
 
 
@@ -96,7 +97,9 @@ def write(subject: Subject, memory: Memory, question: str) -> Draft:
         learned=memory.tools(question, settings.writer_tools),
         jobs=memory.jobs(),
         candidates=settings.candidates,
+        others=other_views.listed(subject.look()) if subject.other_photos else (),
     )
+    prompt = replace(prompt, jpegs=(*prompt.jpegs, *(jpeg(with_ticks(each.pixels)) for each in subject.other_photos)))
     return ask_for_places(subject, "write", "writer", prompt, Draft, {})
 
 
@@ -167,4 +170,4 @@ def _pictures(attempt: Attempt) -> tuple[bytes, ...]:
             if thing.bbox:
                 looks[0].sketch.outline(thing.bbox, f"{number}: {thing.label}" if len(things) < 4 else str(number))
     drawn = [*for_review(looks[0]), *(for_review(look)[0] for look in looks[1:2]), *looks[0].pictures]
-    return tuple(dict.fromkeys(map(jpeg, drawn)))[:MOST_PICTURES]
+    return tuple(dict.fromkeys(map(jpeg, drawn)))[:MOST_PICTURES] + tuple(map(jpeg, other_views.as_found(looks[0])))
