@@ -1,90 +1,134 @@
 """Spans with further photos and one reference, through the `distance` tool.
 
-other_photos.py pairs   sharp pairs, with and without their intrinsics
+other_photos.py pairs   sharp pairs, with and without their intrinsics, against the first photo alone
 other_photos.py walk    groups of four blurred frames, against the first frame alone; add `tune` for the tuning half
-other_photos.py speed   a second photo's time, small and at 12 megapixels, against opening the two photos
+other_photos.py speed   a second photo's time, as it is and at 12 megapixels, with the networks out of reach
 
 The tolerances were chosen on all four pairs and on the even groups of walk-round. The odd groups are held out.
 """
 
 import sys
+import time
+from contextlib import suppress
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from data import DATA, OUT, rows
-from scoring import interval_report, relative_error
-from tvp_engine import TVP
+from data import DATA, OUT, perception, rows
+from scoring import relative_error
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.networks.perception import Perception
+from tvp_gpu_tools.networks.permission import May, at_most
+from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.scene.scene_cache import SceneCache, frame_for
+from tvp_gpu_tools.tools.base_tools import BASE_TOOLS
 
-SPANS_A_FRAME = 10
+REFERENCES_A_FRAME, SPANS_A_REFERENCE = 3, 8
 SHORTEST_SPAN, SHORTEST_REFERENCE = 0.15, 0.35
 """Of the picture's long side."""
+PHONE_PX = 4032
+scenes = SceneCache(perception())
 
 
-def measured(tvp, image, known, spans):
-    """For each span its estimate, its range and its true length. A refused reference is confirmed, as it is right."""
+def measured(path, known, spans, others=(), scenes=scenes):
+    """For each span its estimate, its range and its true length."""
+    photo = scenes.photo(str(path))
+    frame = frame_for(photo, None, [scenes.photo(str(each)) for each in others])
+    known = Known.model_validate(known | {"other_photos": [*map(str, others)]}, context=frame)
+    scenes.look(photo, known, frame).check(["reference", "lens"])
     for span in spans:
-        a, b = span["points"]
-        try:
-            result = tvp.call("distance", image, a=a, b=b, known=known)
-        except UserError as error:
-            print(f"{image.name}: {error}")
-            known = known | {"confirmed": True}
-            result = tvp.call("distance", image, a=a, b=b, known=known)
-        yield result["answer"]["distance_m"], result["answer"]["intervals"]["distance_m"], span["length_m"]
+        ends = dict(zip("ab", span["points"], strict=True))
+        result = BASE_TOOLS["distance"].call(scenes.look(photo, known, frame), ends, frame).result()
+        yield result["distance_m"], *result["intervals"]["distance_m"], span["length_m"]
 
 
 def report(name, results):
-    values, ranges, true = zip(*results, strict=True)
-    error = np.median(relative_error(values, true))
-    print(f"{name} ({len(results)}): median error {error:.1%}, {interval_report(values, ranges, true)}")
+    values, low, high, true = np.transpose(results)
+    error, held = np.median(relative_error(values, true)), ((low <= true) & (true <= high)).sum()
+    print(
+        f"{name}: median error {error:.2%}; ranges hold {held} of {len(true)} ({held / len(true):.0%}), "
+        f"median width {np.median((high - low) / values):.0%}"
+    )
     return error
 
 
-def pairs(tvp):
+def pairs():
     folder = DATA / "two-photos"
-    for name, fields in (("With intrinsics", ["reference", "intrinsics"]), ("Without", ["reference"])):
-        results = []
+    for name, fields in (("with intrinsics", ["reference", "intrinsics"]), ("without", ["reference"])):
+        one, two = [], []
         for row in rows("two-photos/spans.jsonl"):
-            known = {field: row[field] for field in fields} | {"other_photos": [folder / row["other_photos"][0]]}
-            results += measured(tvp, folder / row["image"], known, row["spans"])
-        report(name, results)
+            given = folder / row["image"], {field: row[field] for field in fields}, row["spans"]
+            one += measured(*given)
+            two += measured(*given, [folder / each for each in row["other_photos"]])
+        report(f"One photo, {name}", one)
+        report(f"Two photos, {name}", two)
+
+
+def speed():
+    """From the two files to the first span. A pair whose reference is out of the second photo needs the networks."""
+    for row in rows("two-photos/spans.jsonl"):
+        small = [DATA / "two-photos" / name for name in (row["image"], *row["other_photos"])]
+        big, times = [OUT / f"big-{path.name}" for path in small], PHONE_PX / Image.open(small[0]).width
+        for path, copy in zip(small, big, strict=True):
+            cv2.imwrite(str(copy), cv2.resize(cv2.imread(str(path)), None, fx=times, fy=times))
+        for (first, *others), zoom in ((small, 1), (big, times)):
+            reference, *spans = (
+                each | {"points": (zoom * np.array(each["points"])).tolist()}
+                for each in (row["reference"], *row["spans"])
+            )
+            known = {"reference": reference, "intrinsics": [zoom * each for each in row["intrinsics"]]}
+            print(f"{first.name}: {_timed(first, known, spans, others)}")
+
+
+def _timed(first, known, spans, others):
+    for span in spans:
+        blind = SceneCache(Perception(Networks(), OUT / "no-cache"))
+        wall, processor = time.perf_counter(), time.process_time()
+        with suppress(UserError), at_most(May.READ_THE_CACHE):
+            list(measured(first, known, [span], others, blind))
+            return f"{time.perf_counter() - wall:.2f} s, {time.process_time() - processor:.2f} s of processor time"
+    return "needs the networks"
+
+
+def steady_depths(row):
+    """Columns, rows and depths of the pixels that are on no outline. The maps are full of thin gaps, which are none."""
+    depth_m = np.array(Image.open(DATA / "walk-round" / row["depth"]), np.float32) / 1000
+    is_measured, square = (depth_m > 0).astype(np.float32), np.ones((7, 7))
+    steps_m = cv2.dilate(depth_m, square) - cv2.erode(np.where(depth_m > 0, depth_m, 99), square)
+    shares = cv2.blur(is_measured, square.shape)
+    ys, xs = np.nonzero((depth_m > 0) & (steps_m < 0.05 * depth_m) & (shares > 0.6))
+    return xs, ys, cv2.blur(depth_m, square.shape)[ys, xs] / shares[ys, xs]
 
 
 def spans_in(row, rng):
     """A reference and spans between any pixels with steady depth, whether or not another frame shows them."""
-    depth_m = np.array(Image.open(DATA / "walk-round" / row["depth"]), np.float32) / 1000
-    steps_m = cv2.morphologyEx(depth_m, cv2.MORPH_GRADIENT, np.ones((7, 7)))
-    ys, xs = np.nonzero((depth_m > 0) & (steps_m < 0.05 * depth_m))
+    xs, ys, depths_m = steady_depths(row)
     rays = np.column_stack([(xs - row["cx"]) / row["fx"], (ys - row["cy"]) / row["fy"], np.ones(len(xs))])
-    points, pixels, spans = rays * depth_m[ys, xs, None], np.column_stack([xs, ys]) + 0.5, []
-    while len(spans) <= SPANS_A_FRAME:
+    points, pixels, spans = rays * depths_m[:, None], np.column_stack([xs, ys]) + 0.5, []
+    while len(spans) <= SPANS_A_REFERENCE:
         a, b = rng.integers(len(xs), size=2)
-        if np.linalg.norm(pixels[a] - pixels[b]) > (SHORTEST_SPAN if spans else SHORTEST_REFERENCE) * max(
-            depth_m.shape
-        ):
+        if np.linalg.norm(pixels[a] - pixels[b]) > (SHORTEST_SPAN if spans else SHORTEST_REFERENCE) * xs.max():
             spans.append({"points": pixels[[a, b]].tolist(), "length_m": float(np.linalg.norm(points[a] - points[b]))})
     return spans
 
 
-def walk(tvp, half):
+def walk(half):
     """Each frame of a group is the first photo in turn."""
     frames, folder = rows("walk-round/cameras.jsonl"), DATA / "walk-round"
-    one, four = [], []
-    for group in list(dict.fromkeys(row["group"] for row in frames))[half::2]:
-        members = [row for row in frames if row["group"] == group]
-        for row in members:
-            reference, *spans = spans_in(row, np.random.default_rng(frames.index(row)))
-            known = {"reference": reference, "intrinsics": [row["fx"], row["fy"], row["cx"] + 0.5, row["cy"] + 0.5]}
-            others = [folder / other["image"] for other in members if other is not row]
-            one += measured(tvp, folder / row["image"], known, spans)
-            four += measured(tvp, folder / row["image"], known | {"other_photos": others}, spans)
+    groups, one, four = [*dict.fromkeys(row["group"] for row in frames)][half::2], [], []
+    for number, row in enumerate(frames):
+        others = [folder / each["image"] for each in frames if each["group"] == row["group"] and each is not row]
+        rng, intrinsics = np.random.default_rng(number), [row["fx"], row["fy"], row["cx"] + 0.5, row["cy"] + 0.5]
+        for _ in range(REFERENCES_A_FRAME * (row["group"] in groups)):
+            reference, *spans = spans_in(row, rng)
+            given = folder / row["image"], {"reference": reference, "intrinsics": intrinsics}, spans
+            one += measured(*given)
+            four += measured(*given, others)
     alone, together = report("One photo", one), report("Four photos", four)
     print(f"Four photos are {1 - together / alone:.0%} better than one.")
 
 
 if __name__ == "__main__":
-    with TVP(home=OUT / "other-photos", starter=False) as tvp:
-        pairs(tvp) if sys.argv[1] == "pairs" else walk(tvp, 0 if "tune" in sys.argv else 1)
+    {"pairs": pairs, "speed": speed, "walk": lambda: walk(0 if "tune" in sys.argv else 1)}[sys.argv[1]]()
