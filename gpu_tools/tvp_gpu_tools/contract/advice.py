@@ -8,12 +8,15 @@ GUIDE = Path(__file__).with_name("guide.jpg")
 """A picture of how to get from 5% to 1%, drawn by docs/guide.py."""
 GUIDED = ("length", "nearer_length")
 
-Kind = Literal["whole", "other_side", "length", "nearer_length", "original", "survey", "closer", "ends", "nearer_gauge"]
+Kind = Literal[
+    "whole", "other_side", "length", "nearer_length", "sheet", "original", "survey", "closer", "ends", "nearer_gauge"
+]
 
 WORDS: dict[Kind, str] = {
     "whole": "take the photo again with all of the {label} in view",
     "other_side": "take a photo from where the {side} of the {label} can be seen",
     "length": "lay a sheet of A4 or Letter paper beside it in a new photo, or give one real length near it",
+    "sheet": "lay a sheet of A4 or Letter paper beside it",
     "nearer_length": "lay a sheet of A4 or Letter paper beside it, or add a second photo from a step aside",
     "nearer_gauge": "use a larger reference, flat on the same surface and close to it, and take the photo from nearer",
     "original": "use the original file from the camera, which records the lens",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tvp_gpu_tools.contract.advice import Advice
+from tvp_gpu_tools.contract.advice import Advice, Kind
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.scene.look import Look
@@ -21,15 +21,16 @@ def cheapest(look: Look, draws: ArrayLike, caveats: Iterable[Caveat], *, is_aske
             return Advice("whole" if caveat.kind == "cut" else "other_side", caveat.label, caveat.side)
     if look.space.gauged:
         return Advice("nearer_gauge")
+    more: Kind = "sheet" if look.space.others and look.space.others.views else "nearer_length"
     values = np.asarray(draws, float)
     by_scale, by_lens = (_share(values, each) for each in (look.scale, look.space.doubt.focal))
     if by_lens > max(by_scale, LEAST_SHARE) and not look.scene.photo.exif_focal_px:
         return Advice("original")
     if by_scale > LEAST_SHARE and not look.scene.sensor:
-        return Advice("nearer_length" if look.reference else "length")
+        return Advice(more if look.reference else "length")
     if not (is_asked or look.space.surveyed or look.scene.sensor):
         return Advice("survey")
-    return Advice("nearer_length" if look.reference else "closer")
+    return Advice(more if look.reference else "closer")
 
 
 def _share(values: Floats, cause: Floats) -> float:
