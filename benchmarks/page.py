@@ -94,7 +94,7 @@ def run(me, number, moves, call=None):
 
     me.choose("Scale", "Rectangle")
     me.mark(*CARTON)
-    me("#rectangle").select_option("Other size")
+    me("#rectangle").select_option("Other")
     me("#first-side").fill("38 cm")
     me.enter("Second side", "38 cm")
     expect(

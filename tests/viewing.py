@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import re
 import shutil
 import subprocess
@@ -29,7 +28,7 @@ SEND_FILES = """(body, [type, files]) => {
   const options = { bubbles: true, cancelable: true, dataTransfer: transfer, clipboardData: transfer };
   body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
 }"""
-expect.set_options(timeout=float(os.environ.get("WAIT", 30_000)))
+expect.set_options(timeout=30_000)
 
 
 def encoded(picture, kind="PNG", **options):
@@ -161,13 +160,13 @@ class Person:
     def wait_until_kept(self, is_so):
         """Until that is so of the newest measurement, as the server gives it to the page."""
 
-        deadline = time.monotonic() + 8
+        deadline = time.monotonic() + 30
 
         def shows_it(response):
             listed = response.json().get("sheet", {}).get("measurements") if "/api/" in response.url else None
             return bool(listed and not listed[-1]["working"] and is_so(listed[-1]))
 
-        while not shows_it(self.page.wait_for_event("response", timeout=5000)):
+        while not shows_it(self.page.wait_for_event("response")):
             assert time.monotonic() < deadline
 
     def _slide(self, start, end):

@@ -106,7 +106,7 @@ def test_errors_are_in_a_persons_words_and_nothing_typed_carries_over_to_the_nex
     expect(me(".handle")).to_have_count(2)
     me.choose("Rectangle")
     me.mark(metre[0], metre[1], room.pixel(0.5, 0, 3), room.pixel(-0.5, 0, 3))
-    me("#rectangle").select_option("Other size")
+    me("#rectangle").select_option("Other")
     me("#first-side").fill("210 m")
     me.enter("Second side", "297 m")
     expect(me("#notice")).to_have_text("297 m is too long for that; write its unit, as in '210 mm'.")

@@ -16,8 +16,13 @@ SKIRTING = '''def skirting(image, path: list[Point], doors: list[Length], beside
     doors: The widths to leave out.
     """
     run = sum(distance(image, a, b)["distance_m"] for a, b in zip(path, path[1:])) - sum(doors)
-    return {"length_m": run * (1 + spare) * (2 if is_doubled else 1), "height_m": measure(image, beside)["height_m"]}
+    run *= (1 + spare) * (2 if is_doubled else 1)
+    return {"length_m": run, "length_ft": run / 0.3048, "height_m": measure(image, beside)["height_m"]}
 '''
+IS_UNCOVERED = """(part) => {
+  const { x, y, width, height } = part.getBoundingClientRect();
+  return part.contains(document.elementFromPoint(x + width / 2, y + height - 2));
+}"""
 
 
 @BY_EVERY_HAND
@@ -32,7 +37,7 @@ def test_a_learned_tool_is_tried_from_its_form(me, served, room):
     expect(me("#notice")).to_contain_text("Path is needed")
 
     me.choose("Floor")
-    me.press("Mark Path")
+    expect(me("#hint")).to_contain_text("Path: Mark each point")
     me.mark(*(room.pixel(x, 0, z) for x, z in ((-0.9, 2.3), (-0.9, 1.8), (0.6, 1.8))))
     me.press("Finish")
     me.view.get_by_label("Doors", exact=True).fill("30 cm; 0.2 m")
@@ -40,7 +45,7 @@ def test_a_learned_tool_is_tried_from_its_form(me, served, room):
     me.enter("Beside", "desk")
     assert me.value("Skirting 1") == pytest.approx(2 * (2 - 0.5), rel=0.08)
     expect(me(".figure h3")).to_have_text(["Length", "Height"])
-    expect(me(".figure").first).to_be_in_viewport()
+    assert me(".figure").last.evaluate(IS_UNCOVERED)
     expect(me(".range")).to_have_count(2)
 
 

@@ -115,7 +115,7 @@ def test_a_sheet_is_found_by_name_and_shown_and_another_rectangle_is_given_its_s
 
     me.choose("Scale")
     me.mark(*SHEET)
-    me("#rectangle").select_option("Other size")
+    me("#rectangle").select_option("Other")
     me("#first-side").fill("42 cm")
     me.enter("Second side", "594 mm")
     expect(me(".known")).to_contain_text("0.42 m \N{MULTIPLICATION SIGN} 0.594 m")

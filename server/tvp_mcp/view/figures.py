@@ -90,7 +90,11 @@ def values_of(measurement: Measurement) -> list[Value]:
     if not isinstance(answer, dict | list):
         unit = result.get("unit") or (measurement.asked.unit if measurement.asked else _unit_in(measurement.call.tool))
         return [value_of(answer, unit, result.get("interval"))]
-    return list(_nested(answer, result.get("intervals"), [], None))[:MOST_VALUES]
+    # A tool may give one quantity in two units, which are the same once converted.
+    distinct: dict[tuple[str, str | None], Value] = {}
+    for value in _nested(answer, result.get("intervals"), [], None):
+        distinct.setdefault((value.name, value.unit), value)
+    return list(distinct.values())[:MOST_VALUES]
 
 
 def value_of(value: Any, unit: str | None, interval: Any = None, key: str = "answer", name: str = "Answer") -> Value:

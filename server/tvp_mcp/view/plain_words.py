@@ -4,10 +4,10 @@ import re
 
 WHERE = re.compile(r"^In [\w ]+, ('[\w.]+' is wrong: )?")
 SWAPS = {
-    r"give (its|the) bbox": "drag a box round it",
+    r"give the bbox of the one": "drag a box round the one",
+    r"give (its|the) bbox(, tight round it)?": "drag a box round it",
     r"by giving its own bbox": "by dragging a box round it",
     r"use on='surface'": "choose “Any surface”",
-    r"give the bbox of the one": "drag a box round the one",
     r"give its (four )?corners": "mark its corners",
     r"That pixel's": "That point's",
     r"give pixels of the whole picture": "mark a point within the photo",

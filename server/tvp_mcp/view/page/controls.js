@@ -44,6 +44,7 @@ export function spotAt(pixel) {
 
 /** Start collecting points, after the foot of the wall if they are to be on one. */
 export function collect(wanted, areOnASurface) {
+  Object.assign(settings, { collecting: wanted, areOnASurface });
   if (areOnASurface && settings.surface === "wall" && !settings.wall) {
     const onComplete = (wall) => {
       settings.wall = wall;
@@ -65,8 +66,16 @@ export function setMode(mode, changes = {}) {
   };
   const points = box && wanted?.shape === "box" ? box : [];
   set({ notes: [] });
-  collect(wanted && { ...wanted, points, hints: HINTS[task()], onComplete }, Boolean(wanted?.callFor));
+  if (mode === "try") settings.resume();
+  else collect(wanted && { ...wanted, points, hints: HINTS[task()], onComplete }, Boolean(wanted?.callFor));
   $("panel").scrollTop = 0;
+}
+
+/** A tool's points may each be on another surface, so those that are marked stay. */
+function changeSurface(changes) {
+  if (settings.mode !== "try") return setMode(settings.mode, changes);
+  Object.assign(settings, changes);
+  collect(settings.collecting, settings.areOnASurface);
 }
 
 /** Nothing that was typed or chosen for one photo applies to the next. */
@@ -180,6 +189,7 @@ function drawControls() {
   const hint = isFlat ? ON_THE_PLANE : hints[Math.min(points.length, hints.length - 1)];
   if ($("hint").textContent !== hint) $("hint").textContent = hint;
   Object.assign($("finish"), { hidden: !(points.length >= least), textContent: finish ?? "" });
+  for (const mark of $("try-form").querySelectorAll(".marker")) mark.ariaPressed = mark === settings.collecting?.button;
   $("clear").hidden = !points.length;
   $("new-wall").hidden = $("surfaces").hidden || settings.surface !== "wall" || !settings.wall || points.length > 0;
 }
@@ -194,8 +204,8 @@ watch(moveOnFromPinning);
 watch(drawControls);
 $("modes").onchange = ({ target }) => setMode(target.value);
 $("evidence").onchange = ({ target }) => setMode("scale", { evidence: target.value });
-$("surfaces").onchange = ({ target }) => setMode(settings.mode, { surface: target.value });
-$("new-wall").onclick = () => setMode(settings.mode, { wall: null });
+$("surfaces").onchange = ({ target }) => changeSurface({ surface: target.value });
+$("new-wall").onclick = () => changeSurface({ wall: null });
 $("rectangle").onchange = $("coin").onchange = () => set({});
 $("finish").onclick = () => finishDraft();
 $("clear").onclick = () => clearDraft();

@@ -83,11 +83,12 @@ function faultPart(measurement) {
     h("button.slim", { onclick: () => pickCandidate(measurement, index), ariaLabel: `Match ${index + 1}` }, String(index + 1)));
   const retry = button("Try again", () => change("correct", { id, arguments: {} }));
   const confirm = button("It is right: go on", () => change("correct", { id, arguments: { known: { ...measurement.arguments.known, confirmed: true } } }));
+  const words = { ambiguous: canPick && "Which one? Pick it here or on the photo.", needs_model: `This needs a model. ${fault.message}` };
   return [
-    h(canPick ? "p" : "p.fault", { role: "alert" }, canPick && fault.code === "ambiguous" ? "Which one? Pick it here or on the photo." : fault.message),
+    h(canPick ? "p" : "p.fault", { role: "alert" }, words[fault.code] || fault.message),
     h("div.chips", choices || (fault.can_confirm ? confirm : !["needs_model", "bad_hint", "not_found"].includes(fault.code) && retry)),
-    fault.code === "needs_model" && h("details", h("summary", "With no model, only plain questions are answered"),
-      h("p.small", "The tape and the other tools need none. To connect one, set ANTHROPIC_API_KEY and start the page like this. Photos then go to that provider."),
+    fault.code === "needs_model" && h("details", h("summary", "How to connect a model"),
+      h("p.small", "The tape, the tools and plain questions about one size need none. For the rest, set ANTHROPIC_API_KEY and start the page like this. Photos then go to that provider."),
       h("pre", "tvp-mcp ui --model anthropic")),
   ];
 }
@@ -181,8 +182,9 @@ function bringIntoView(row) {
   if (!row || row === lastInView || state.live) return;
   lastInView = row;
   const [panel, { top, bottom }] = [$("panel").getBoundingClientRect(), row.getBoundingClientRect()];
-  const needed = Math.min(bottom, (row.querySelector(".figure, [role=alert]") ?? row).getBoundingClientRect().bottom + 8);
-  $("panel").scrollTop += Math.min(Math.max(needed - panel.bottom, 0), top - panel.top);
+  const needed = Math.min(bottom, ([...row.querySelectorAll(".figure, [role=alert]")].at(-1) ?? row).getBoundingClientRect().bottom + 8);
+  const end = Math.min(panel.bottom, $("panel").querySelector("footer").getBoundingClientRect().top);
+  $("panel").scrollTop += Math.min(Math.max(needed - end, 0), top - panel.top);
 }
 
 watch(drawList);

@@ -131,7 +131,8 @@ function placed(labels, points, size) {
       const [x, y] = spot.map((value, axis) => Math.min(Math.max(value, half[axis] + 3), size[axis] - half[axis] - 3));
       return [x - half[0], y - half[1], x + half[0], y + half[1]];
     });
-    const clashes = rectangles.map((a) => taken.filter((b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]).length);
+    const shared = (a, b, axis) => Math.max(Math.min(a[axis + 2], b[axis + 2]) - Math.max(a[axis], b[axis]), 0);
+    const clashes = rectangles.map((a) => taken.reduce((area, b) => area + shared(a, b, 0) * shared(a, b, 1), 0));
     const best = rectangles[clashes.indexOf(Math.min(...clashes))];
     taken.push(best);
     return [pill(label, best, anchor)];
@@ -141,7 +142,8 @@ function placed(labels, points, size) {
 function spotsFor({ points, isBeside }, [x, y], [halfWidth]) {
   const step = LABEL_HEIGHT + 3;
   const along = points.length === 2 ? [0.33, 0.67].map((share) => points[0].map((at, axis) => at + share * (points[1][axis] - at))) : [];
-  const round = [1, 2, 3].flatMap((far) => [[0, -far * step], [0, far * step], [halfWidth + far * 14, 0], [-halfWidth - far * 14, 0]]);
+  const round = [1, 2, 3].flatMap((far) => [[0, -far * step], [0, far * step], [halfWidth + far * 14, 0], [-halfWidth - far * 14, 0],
+    ...[-1, 1].flatMap((down) => [[halfWidth + 14, down * far * step], [-halfWidth - 14, down * far * step]])]);
   const first = isBeside ? [x, Math.max(...points.map((point) => point[1])) + step] : [x, y];
   return [first, ...along, ...round.map(([right, down]) => [x + right, y + down])];
 }
