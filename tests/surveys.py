@@ -38,3 +38,19 @@ def survey_of(room, label, rng=None, scale=1.0):
         "plumb": [["left top", "left foot"], ["right top", "right foot"]],
         "camera_height_m": float(room.camera.height_m * scale * np.exp(off(0.1))),
     }
+
+
+def large_survey(room, count):
+    """Half of the points on the floor, and a point straight above each, all a pixel or so out."""
+    rng, points = np.random.default_rng(0), {}
+    while len(points) < count:
+        foot = np.array([rng.uniform(-1.5, 1.5), 0, rng.uniform(2.5, 5)])
+        pair = np.array([foot, foot + np.array([0, rng.uniform(0.3, 1.2), 0])])
+        pixels = room.camera.project(pair) + rng.normal(0, 1, (2, 2))
+        if ((pixels > 0) & (pixels < room.photo.size)).all():
+            aways_m = np.linalg.norm(pair - room.camera.position, axis=1) * np.exp(rng.normal(0, 0.07, 2))
+            for pixel, away_m in zip(pixels.tolist(), aways_m.tolist(), strict=True):
+                points[f"p{len(points)}"] = {"pixel": pixel, "away_m": away_m}
+    feet, tops = list(points)[::2], list(points)[1::2]
+    plumb = [list(pair) for pair in zip(tops, feet, strict=True)]
+    return {"points": points, "planes": [{"kind": "floor", "points": feet}], "plumb": plumb}

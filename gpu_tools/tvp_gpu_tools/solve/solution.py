@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.geometry.solver import Solutions, solve
+from tvp_gpu_tools.solve.many_points import MANY_POINTS, ManyPoints
 from tvp_gpu_tools.solve.unknowns import LOG_FOCAL, PITCH, Guess, Unknowns
 from tvp_gpu_tools.solve.witness import Tie, Witness
 
@@ -109,10 +110,11 @@ def _solved(unknowns: Unknowns, rival: Rival, schedule: Schedule) -> Solutions:
 
     for looseness, iterations in schedule:
 
-        def residuals(values: Floats, looseness: float = looseness) -> Floats:
-            guess = Guess(unknowns, values, looseness)
+        def residuals(values: Floats, reach_m: Floats | None = None, looseness: float = looseness) -> Floats:
+            guess = Guess(unknowns, values, looseness, reach_m)
             return np.concatenate([each.residuals(guess) for each in witnesses], -1)
 
-        found = solve(residuals, loss, values, iterations)
+        equations = ManyPoints(unknowns, residuals, loss, values) if len(unknowns.names) >= MANY_POINTS else None
+        found = solve(residuals, loss, values, iterations, equations)
         values = found.parameters
     return found

@@ -46,6 +46,7 @@ class Guess:
     values: Floats
     looseness: float = 0.0
     """From 1 down to 0 as the solve goes on. Evidence is weighed loosely at first, to find the right basin."""
+    held_reach_m: Floats | None = None
 
     def __getitem__(self, index: int | slice) -> Floats:
         return self.values[..., index]
@@ -88,6 +89,8 @@ class Guess:
     @cached_property
     def reach_m(self) -> Floats:
         """The points' usual distance. Tolerances are shares of it, as ones in metres would favour a smaller scene."""
+        if self.held_reach_m is not None:
+            return self.held_reach_m
         return np.asarray(np.exp(self[self.unknowns.log_away].mean(-1, keepdims=True)))
 
     @cached_property
