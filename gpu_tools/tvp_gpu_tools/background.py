@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
@@ -36,6 +36,27 @@ def in_thread(work: Callable[[], Value]) -> Future[Value]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+@contextmanager
+def alongside(work: Callable[[], object]) -> Iterator[None]:
+    """A head start on work whose results the block asks for too, and so meets any failure itself. It ends with it."""
+    is_over, context = threading.Event(), copy_context()
+
+    def hear(_: str) -> None:
+        if is_over.is_set():
+            raise CancelledError
+
+    def run() -> None:
+        with progress.listening(hear):
+            work()
+
+    running = in_thread(lambda: context.run(run))
+    try:
+        yield
+    finally:
+        is_over.set()
+        wait([running])
 
 
 def wait_aloud(doing: Callable[[], str | None]) -> None:

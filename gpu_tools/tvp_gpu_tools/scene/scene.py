@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tvp_gpu_tools.background import alongside
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.arguments import Thing
 from tvp_gpu_tools.contract.arrays import Floats, Mask
@@ -113,13 +114,21 @@ class Scene:
     @once
     def scale(self) -> Scale:
         """What the depth map has to be multiplied by."""
-        found = self.calibration
         if self.sensor:
             return Scale(1.0, SENSOR_SCALE_SIGMA)
+        _ = self.lines  # A blank picture is refused before any network runs.
         anchors = find_anchors(self.eyes, self.photo.trimmed)
-        progress.report("Finding the photo's scale")
-        fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None, {}) for thing in anchors]
+        _ = self.depth_m  # So that it does not queue behind the outlines, which are traced during the geometry.
+        with alongside(lambda: self._trace(anchors)):
+            found = self.calibration
+            progress.report("Finding the photo's scale")
+            fits = [self._fit(found.stage, thing, 1.0, UNKNOWN_SCALE_SIGMA, None, {}) for thing in anchors]
         return weigh(self.eyes, found, [fit.log_overall for fit in fits])
+
+    def _trace(self, things: list[Thing]) -> None:
+        for thing in things:
+            if not is_opening(thing.label):
+                self._outline(np.array(thing.bbox))
 
     @once
     def objections(self) -> list[Objection]:

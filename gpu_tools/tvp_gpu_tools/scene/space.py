@@ -59,7 +59,8 @@ class Space:
     @once
     def stage(self) -> Stage:
         self.vouched.check(self.scene)
-        return self.scene.trim.stage_out(self.scene.calibration.stage.scaled(self.scene.scale.factor))
+        factor = self.scene.scale.factor  # First, as it calibrates while the networks run.
+        return self.scene.trim.stage_out(self.scene.calibration.stage.scaled(factor))
 
     @property
     def mapped(self) -> Stage:
