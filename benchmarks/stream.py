@@ -1,7 +1,9 @@
 """Whether learning pays: 120 questions from everyday jobs, asked of an empty library.
 
 stream.py run FOLDER [OPTIONS]     asks them through `tvp-mcp learn`, which gets the OPTIONS; again, it carries on
+stream.py back FOLDER [OPTIONS]    the same, with the first and last thirds exchanged
 stream.py report FOLDER [PICTURE]  prints each third's cost and accuracy, and draws the curve
+stream.py pair FOLDER FOLDER       of a `run` and a `back`: the accuracy of the same questions, asked first and last
 
 On the relay, models answer through relay.py. The true answers are never written to FOLDER.
 """
@@ -22,10 +24,20 @@ WAVE = 20
 """Questions after which the stream waits for learning to finish, so that a third pays for all that it set off."""
 
 
+def in_order(folder):
+    return thirds()[:: -1 if (folder / "backwards").exists() else 1]
+
+
+def back(folder, *options):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "backwards").touch()
+    run(folder, *options)
+
+
 def run(folder, *options):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "settings.toml").write_text("starter = false\nrequest_expiry_s = 86400\ndaily_learning_calls = 1000\n")
-    questions, file = [each for third in thirds() for each in third], folder / "wave.jsonl"
+    questions, file = [each for third in in_order(folder) for each in third], folder / "wave.jsonl"
     for start in range(0, len(questions), WAVE):
         wave = questions[start : start + WAVE]
         file.write_text("\n".join(json.dumps({"image": each.image, "question": each.text}) for each in wave))
@@ -49,7 +61,7 @@ def _asked(arguments):
 
 
 def report(folder, picture=None):
-    parts, costs = thirds(), list(by_part(folder))
+    parts, costs = in_order(folder), list(by_part(folder))
     for questions, cost in zip(parts, costs, strict=True):
         strict, mra = scores(folder, questions).mean(axis=0).round(1)
         share = round(100 * cost["only_learned"] / max(cost["programs"], 1))
@@ -61,6 +73,17 @@ def report(folder, picture=None):
     print(f"Last third against first: tokens x {costs[2]['tokens'] / costs[0]['tokens']:.2f}", end=", ")
     print(f"MRA {gain[1]:+.1f} ± {reach[1]:.1f}, strict {gain[0]:+.1f} ± {reach[0]:.1f} (95%)")
     draw(folder, [each for third in parts for each in third], picture or folder / "stream.png")
+
+
+def pair(*folders):
+    """Thirds differ in how hard their photos are, which this takes out."""
+    one, other = (Path(each) for each in folders)
+    early, _, late = in_order(one)
+    first = np.vstack([scores(one, early), scores(other, late)])
+    last = np.vstack([scores(other, early), scores(one, late)])
+    reach = 1.96 * (last - first).std(axis=0, ddof=1) / np.sqrt(len(first))
+    for name, before, after, doubt in zip(("Strict", "MRA"), first.mean(axis=0), last.mean(axis=0), reach, strict=True):
+        print(f"{name}: {before:.1f} asked first, {after:.1f} asked last, {after - before:+.1f} ± {doubt:.1f} (95%)")
 
 
 def draw(folder, questions, picture):
@@ -85,4 +108,4 @@ def draw(folder, questions, picture):
 
 
 if __name__ == "__main__":
-    {"run": run, "report": report}[sys.argv[1]](Path(sys.argv[2]).absolute(), *sys.argv[3:])
+    {"run": run, "back": back, "report": report, "pair": pair}[sys.argv[1]](Path(sys.argv[2]).absolute(), *sys.argv[3:])
