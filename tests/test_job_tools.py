@@ -193,3 +193,9 @@ def test_a_usage_example_holds_the_coin_that_it_rested_on():
     coin, ends = {"label": "coin", "bbox": [1.0, 1.0, 9.0, 9.0], "diameter_m": 0.025}, [{"pixel": [3, 20]}]
     record = {"known": {"reference": coin | {"trace": {}}}, "trace": [{"tool": "t", "arguments": {"ends": ends}}]}
     assert json.loads(str(usage_in(record, "t"))) == {"ends": ends, "known": {"reference": coin}}
+
+
+def test_a_tool_that_refuses_its_arguments_says_only_why(engine, image):
+    engine.services.tools.add(define(SOURCE.replace("    face =", "    raise ValueError('mark more')\n    face =")), {})
+    result = engine.call("paint_needed", {"image": image, "outline": []})
+    assert (result["code"], result["summary"]) == ("bad_input", "In paint_needed, mark more.")

@@ -171,6 +171,8 @@ class Toolbox:
         if error.code != "program_error":
             raise error
         entry.own_fault = self._is_own_fault(outcome, plain.values(), self.trace[start:])
+        if isinstance(outcome.uncaught, ValueError):  # How a tool refuses its arguments.
+            raise UserError("bad_input", f"In {tool.name}, {str(outcome.uncaught)[:300].rstrip('.')}.")
         raise UserError("program_error", f"In {tool.name}: {error.message}")
 
     def _is_own_fault(self, outcome: Outcome, arguments: Iterable[Any], calls: list[ToolCall]) -> bool:
