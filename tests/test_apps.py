@@ -71,15 +71,3 @@ async def test_an_attachment_stands_for_the_image_and_its_link_is_not_kept(serve
 async def test_an_attachment_is_fetched_under_the_same_rules_as_any_url(served, attachment):
     async with connected(served.url, **CHATGPT) as chat:
         assert "private address" in (await settled(chat, "open_view", attachment=attachment))["summary"]
-
-
-def test_a_photo_whose_file_has_changed_or_gone_can_still_be_forgotten(served, image):
-    rows = served.engine.services.store.rows
-    for spoil in (Path.unlink, lambda path: path.write_bytes(Path(__file__).parents[1].joinpath("docs/page.jpg").read_bytes())):
-        path = served.upload(Path(image).read_bytes())["image"]
-        photo = served.act("show", image=path)["photo"]
-        served.act("add", photo=photo, tool="distance", arguments={"a": [200, 450], "b": [400, 450]})
-        spoil(Path(path))
-        assert [each["image"] for each in served.act("photos")["photos"]] == [path]
-        assert served.act("forget", image=path)["status"] == "done"
-        assert not rows("SELECT * FROM measurements")

@@ -139,6 +139,7 @@ class Person:
 
     def let_go(self):
         if self.hand == "touch":
+            self.page.wait_for_timeout(80)  # A finger that leaves at speed is a fling, which swallows the next tap.
             self.fingers("touchEnd")
         else:
             self.page.mouse.up()

@@ -69,10 +69,9 @@ class Value:
         if isinstance(self.value, int):
             ends = "{:.0f} to {:.0f}".format(*self.interval) if self.interval else ""
             return Words(_with_unit(str(self.value), unit), ends)
+        if unit == "in":
+            return _in_inches(self.value, self.interval)
         shown = figure(self.value / size, None, [end / size for end in self.interval] if self.interval else None)
-        if unit == "in" and float(shown.number) >= FEET_FROM_IN:
-            ends = " to ".join(_in_feet(float(end)) for end in shown.ends.split(" to ") if end)
-            return Words(_in_feet(float(shown.number)), ends)
         return Words(_with_unit(shown.number, unit), shown.ends and _with_unit(shown.ends, unit))
 
 
@@ -138,6 +137,16 @@ def _unit_in(key: str) -> str | None:
 
 def _with_unit(number: str, unit: str | None) -> str:
     return f"{number}°" if unit == "°" else f"{number} {unit or ''}".strip()
+
+
+def _in_inches(length_m: float, interval: list[float] | None) -> Words:
+    """From the metric figure as it is shown, as in an answer's summary, so that the two agree."""
+    metric = figure(length_m, None, interval)
+    places = max(len(metric.number.partition(".")[2]) - 2, 1 if abs(length_m) < 10 * INCH_M else 0)
+    inches, *ends = (round(float(each) / INCH_M, places) for each in (metric.number, *metric.ends.split()[::2]))
+    if inches >= FEET_FROM_IN:
+        return Words(_in_feet(inches), " to ".join(map(_in_feet, ends)))
+    return Words(f"{inches:g} in", "{:g} to {:g} in".format(*ends) if ends else "")
 
 
 def _in_feet(inches: float) -> str:

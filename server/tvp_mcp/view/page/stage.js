@@ -2,7 +2,7 @@
 
 import { $, fill, h, svg } from "./dom.js";
 import { colourOf, drawing, referenceItem } from "./marks.js";
-import { handlesIn } from "./places.js";
+import { apart, handlesIn } from "./places.js";
 import { chosen, shown, state, watch } from "./state.js";
 
 const MOST_ZOOM = 8;
@@ -80,6 +80,12 @@ function candidates() {
   });
 }
 
+/** A survey has many points that only help to place the ends of what was measured. */
+function isAside({ at, item }) {
+  const ends = item?.arguments.known?.survey && item.strokes.flatMap(({ points }) => points);
+  return Boolean(ends) && ends.every((end) => apart(end, at) > 0.01 * state.photo.size[0]);
+}
+
 /** The same elements are kept, so that one that has the focus keeps it as it moves. */
 function drawHandles() {
   const [all, elements] = [handles(), $("handles").children];
@@ -88,7 +94,7 @@ function drawHandles() {
   all.forEach(({ at, isCorner, index, item }, number) => {
     const [x, y] = toScreen(at);
     Object.assign(elements[number], {
-      className: isCorner ? "handle corner" : "handle",
+      className: isCorner ? "handle corner" : isAside(all[number]) ? "handle aside" : "handle",
       ariaLabel: `${isCorner ? "Corner" : "Point"} ${index + 1}${item ? ` of ${item.name}` : ""}`,
     });
     elements[number].style.translate = `${x}px ${y}px`;
