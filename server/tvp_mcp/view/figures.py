@@ -150,7 +150,7 @@ def _in_inches(length_m: float, interval: list[float] | None) -> Words:
 
 
 def _in_feet(inches: float) -> str:
-    feet, rest = divmod(inches, 12)
+    feet, rest = divmod(round(inches, 1), 12)
     if feet <= 0:
         return f"{inches:g} in"
     return f"{feet:.0f} ft {round(rest, 1):g} in" if rest else f"{feet:.0f} ft"
