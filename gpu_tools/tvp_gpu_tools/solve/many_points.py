@@ -1,16 +1,18 @@
 """The solver's equations for a large survey, in time that grows only as the survey does.
 
-A residual depends on a few points at most, so points that share no residual are nudged together.
+A residual depends on a few points at most, so points that share no residual are nudged together, and the
+equations are sparse.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
 from tvp_gpu_tools.contract.arrays import Floats, Mask
-from tvp_gpu_tools.geometry.solver import STEP, Loss
+from tvp_gpu_tools.geometry.solver import DAMPING, STEP, Loss
 from tvp_gpu_tools.solve.unknowns import Unknowns
 
 MANY_POINTS = 30
@@ -42,21 +44,29 @@ class ManyPoints:
         self._entries, self._shape = np.nonzero(depends), depends.shape
         self._nudge_of_entry = nudge_of[self._entries[0]]
 
-    def __call__(self, parameters: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, parameters: Floats) -> tuple[Floats, Callable[[], Floats]]:
         values = self._nudged(parameters, self._nudges)
         slopes = ((values[1:] - values[0]) / STEP)[self._nudge_of_entry, :, self._entries[1]].T
-        informations, gradients = [], []
+        steps, factors, damping = [], [], DAMPING * scipy.sparse.eye_array(self._shape[0])
         for entries, misses, weights in zip(slopes, values[0], self._loss(values[0])[1], strict=True):
             jacobian = scipy.sparse.csr_array((entries, self._entries), self._shape)
             jacobian.eliminate_zeros()
             weighted = jacobian * weights
-            informations.append(self._folded(self._folded((weighted @ jacobian.T).toarray()).T))
-            gradients.append(self._folded(weighted @ misses))
-        return np.array(informations), np.array(gradients)
+            information = (weighted @ jacobian.T + damping).tocsc()
+            factors.append(scipy.sparse.linalg.splu(information, "MMD_AT_PLUS_A", diag_pivot_thresh=0))
+            steps.append(-self._solved(factors[-1], weighted @ misses))
 
-    def _folded(self, slopes: Floats) -> Floats:
-        """With the part of the usual distance shared out among the points."""
-        return np.asarray(slopes[..., :-1] + slopes[..., -1:] * self._to_reach)
+        def covariance() -> Floats:
+            return np.array([self._solved(each, np.eye(self._shape[0], parameters.shape[1])) for each in factors])
+
+        return np.array(steps), covariance
+
+    def _solved(self, factors: Any, right_side: Floats) -> Floats:
+        """With the usual distance held to that of the points, and then left out."""
+        tie = np.append(self._to_reach, -1)
+        free, pull = factors.solve(right_side), factors.solve(tie)
+        free -= np.multiply.outer(pull, tie @ free / (tie @ pull))
+        return np.asarray(free[:-1])
 
     def _nudged(self, parameters: Floats, nudges: Floats) -> Floats:
         reach_m = np.exp((parameters @ self._to_reach)[..., None] + nudges[..., -1:])
