@@ -133,6 +133,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     expect.set_options(timeout=300_000)
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        environment = {"TVP_HOME": home} | os.environ | {"TVP_TOKEN": TOKEN}
+        environment = os.environ | {"TVP_HOME": home, "TVP_TOKEN": TOKEN}
         with spawned(environment, "serve", "--http", program=["-m", "tvp_mcp"]) as (_, url, _):
             main(url, playwright.chromium.launch(executable_path=CHROMIUM), options.moves)

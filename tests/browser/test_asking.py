@@ -95,7 +95,9 @@ def test_on_a_phone_progress_the_answer_and_its_label_are_on_screen(visit, serve
 
 
 @BY_POINTER
-def test_a_surveyed_point_is_corrected_with_no_model_and_for_later_questions(visit, serve, api, room, metre, draft, review):
+def test_a_surveyed_point_is_corrected_with_no_model_and_for_later_questions(
+    visit, serve, api, room, metre, draft, review
+):
     points = {"A": {"pixel": metre[0]}, "B": {"pixel": metre[1]}}
     survey = {"points": points, "planes": [{"kind": "floor", "points": ["A", "B"]}], "camera_height_m": 1.45}
     program = 'final_result = distance(image, {"point": "A"}, {"point": "B"})["distance_m"]'

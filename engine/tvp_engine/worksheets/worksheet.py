@@ -154,7 +154,9 @@ class Worksheet:
     def preview(self, number: int | None, tool: str, arguments: dict[str, Any]) -> Measurement:
         """As it would be with these arguments. Nothing is kept."""
         earlier = self._get(number) if number else Measurement(name="", call=Call(tool=tool, arguments={}))
-        call = self._call(earlier.call.tool, {"image_size": self.size} | surveys.corrected(earlier.call.arguments, arguments))
+        call = self._call(
+            earlier.call.tool, {"image_size": self.size} | surveys.corrected(earlier.call.arguments, arguments)
+        )
         job_id, deadline = self._begin(call), time.monotonic() + PREVIEW_S
         try:
             self._jobs.pin(job_id, Pinned(is_preview=True))
