@@ -16,13 +16,15 @@ SQUARES_ACROSS, LEAST_MATCHED = 22, 0.15
 """Depths are pooled in squares, of which this share has to be matched."""
 EVEN_PX, EVEN_STEP = 7, 0.06
 """The map smears its outlines, so it is compared only where it changes by less than this over so many pixels."""
-USUAL_SIGMA, MAP_SIGMAS = 0.06, (0.05, 0.1)
+MAP_SIGMAS = 0.05, 0.1
 SCALE_SIGMA, TREND_SIGMA = 0.5, 0.02
 REACHES = {0.5: 0.6, 0.2: 0.3, 0.08: 0.1}
 """Over these shares of the long side, or of a logarithm of depth, lie these shares of the map's error."""
 LEAST_SIGMA, SPREAD_SIGMAS = 0.007, 2.0
 """The tolerances here were chosen on half of the HoloLens groups of DeepVideoMVS."""
-GRID_ACROSS, LEAST_DOUBT_LEFT = 96, 0.8
+GRID_ACROSS = 96
+ASTRAY_SPREAD, ASTRAY_TIMES = 0.1, 1.7
+"""A photo that quarrels with the map by this much, and so many times more than the best matched, has a wrong pose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +42,6 @@ class Fused:
     sigmas: Floats
     """Of its logarithm, apart from the scale, on a coarse grid."""
 
-    @property
-    def doubt_left(self) -> float:
-        """As a share of the map's own. Its outlines are no better than they were."""
-        return float(np.clip(np.sqrt(np.mean(self.sigmas**2)) / USUAL_SIGMA, LEAST_DOUBT_LEFT, 1))
-
     def sigmas_at(self, pixels: Floats) -> Floats:
         size, coarse = self.depth_m.shape[::-1], self.sigmas.shape[::-1]
         return np.asarray(self.sigmas[cells(pixels * np.divide(coarse, size), (coarse[0], coarse[1]))])
@@ -54,12 +51,14 @@ def fused(map_m: Floats, stereos: Sequence[Stereo]) -> Fused:
     """Gaussian-process regression on the logarithm of the map's error. A square that is far out loses its say."""
     logs, size = np.log(map_m), (map_m.shape[1], map_m.shape[0])
     is_even = cv2.morphologyEx(logs, cv2.MORPH_GRADIENT, np.ones((EVEN_PX, EVEN_PX))) < EVEN_STEP
-    pooled = np.reshape([row for stereo in stereos for row in _pooled(logs, is_even, stereo)], (-1, 5))
-    if not len(pooled):
-        return Fused(map_m, np.full((1, 1), USUAL_SIGMA))
+    each = [np.array(rows) for stereo in stereos if (rows := [*_pooled(logs, is_even, stereo)])]
+    if not each:
+        return Fused(map_m, np.full((1, 1), MAP_SIGMAS[1]))
+    usual = _spread(max(each, key=len)[:, 3])
+    pooled = np.vstack([rows for rows in each if _spread(rows[:, 3]) <= max(ASTRAY_SPREAD, ASTRAY_TIMES * usual)])
     anchors, errors, least = (pooled[:, :2], pooled[:, 2]), pooled[:, 3], pooled[:, 4] ** 2
     # A map that is far out where it can be checked is taken to be as far out elsewhere.
-    sigma = float(np.clip(np.ptp(np.quantile(errors, [0.16, 0.84])) / 2, *MAP_SIGMAS))
+    sigma = float(np.clip(_spread(errors), *MAP_SIGMAS))
     among, variances = _covariance(anchors, anchors, sigma), least
     for _ in range(3):
         inverse = np.linalg.inv(among + np.diag(variances))
@@ -75,6 +74,10 @@ def fused(map_m: Floats, stereos: Sequence[Stereo]) -> Fused:
     return Fused(
         np.asarray(map_m * np.exp(bend), np.float32), np.sqrt(np.maximum(left, 0) + LEAST_SIGMA**2).reshape(shape)
     )
+
+
+def _spread(errors: Floats) -> float:
+    return float(np.ptp(np.quantile(errors, [0.16, 0.84])) / 2)
 
 
 def _pooled(logs: Floats, is_even: Mask, stereo: Stereo) -> Iterator[tuple[float, ...]]:

@@ -67,6 +67,7 @@ class Hypotheses:
         )
         # A hypothesis that would accept anything pays for it.
         vagueness = np.log1p(self.outline_slack).sum(-1) + np.log((1 + self.point_slack) * self.point_sigma).sum(-1)
+        vagueness += len(beliefs.other_outlines) * np.log(self.lower_slack).sum(-1)
         self.log_prior: Floats = self.log_prior - 0.1 * vagueness
 
     def _enumerate(self) -> None:

@@ -119,6 +119,13 @@ def match(first: Features, other: Features) -> Matches:
     return found[np.isin(np.arange(len(found)), np.intersect1d(own, its))]
 
 
+def quarters_turned(matches: Matches) -> int:
+    """Clockwise, from the first photo to the other, by how the lines between matches have turned."""
+    first, other = (np.diff(pixels @ [1, 1j]) for pixels in (matches.first_px, matches.other_px))
+    quarters = np.round(np.angle(other * first.conj()) / (np.pi / 2)).astype(int) % 4
+    return int(np.bincount(quarters, minlength=1).argmax())
+
+
 def posed(matches: Matches, first: Pinhole, other: Pinhole, off_line_px: float) -> tuple[Step, Mask]:
     """The pose that most matches agree with, and which they are."""
     options = {"max_epipolar_error": off_line_px, "min_iterations": 100, "max_iterations": 2000}

@@ -11,7 +11,7 @@ from tvp_gpu_tools.geometry.evidence import Stage, cells, tidy
 from tvp_gpu_tools.geometry.fit import Fit
 from tvp_gpu_tools.geometry.other_outlines import OtherOutline, Viewpoint
 from tvp_gpu_tools.networks.perception import Eyes
-from tvp_gpu_tools.scene.other_photos import View
+from tvp_gpu_tools.scene.pairing import View
 from tvp_gpu_tools.scene.scene import Scene
 
 MOST_USED = 2

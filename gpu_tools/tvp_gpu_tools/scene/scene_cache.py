@@ -16,7 +16,8 @@ from tvp_gpu_tools.photos.photo import Photo, existing_file, open_photo
 from tvp_gpu_tools.scene.gauge_finding import trace_of
 from tvp_gpu_tools.scene.gauged_space import GaugedSpace, SpannedSpace
 from tvp_gpu_tools.scene.look import Look, Vqa
-from tvp_gpu_tools.scene.other_photos import OtherPhotos, Pairing
+from tvp_gpu_tools.scene.other_photos import OtherPhotos
+from tvp_gpu_tools.scene.pairing import Pairing
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.space import Space
 from tvp_gpu_tools.scene.stepped_space import MatchedSpace, SteppedSpace

@@ -22,8 +22,9 @@ from tvp_gpu_tools.once import Memory, once
 from tvp_gpu_tools.scene import hints
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
-from tvp_gpu_tools.scene.other_photos import OtherPhotos, View
+from tvp_gpu_tools.scene.other_photos import OtherPhotos
 from tvp_gpu_tools.scene.other_sides import Search
+from tvp_gpu_tools.scene.pairing import View
 from tvp_gpu_tools.scene.scene import Scene
 from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.scene.typical import is_opening
@@ -140,6 +141,10 @@ class Space:
     @property
     def other_cameras(self) -> list[tuple[View, Viewpoint]]:
         return []
+
+    def is_mismatched(self, pixel: Floats) -> bool:
+        """Whether the depth map denies what the other photos give for this pixel of the trimmed photo."""
+        return False
 
     def name_of(self, spot: Spot) -> str | None:
         """Of the surveyed point that a spot is, by its name or by its pixel."""

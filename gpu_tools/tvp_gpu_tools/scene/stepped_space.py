@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tvp_gpu_tools.contract.arguments import Reference, Spot, Thing
+from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.survey import Survey
 from tvp_gpu_tools.geometry.evidence import Stage
 from tvp_gpu_tools.geometry.room import find_floor
@@ -28,6 +29,11 @@ class MatchedSpace(SurveyedSpace):
     def mapped(self) -> Stage:
         return self._earlier.mapped if self.scene.sensor else self._recalibrated
 
+    def is_mismatched(self, pixel: Floats) -> bool:
+        if self.scene.sensor or not self.triangulation:
+            return False
+        return self.triangulation.is_denied_at(pixel, *self._by_map(pixel))
+
     @once
     def _recalibrated(self) -> Stage:
         """The corrected depths show better which way is up, and where the floor is."""
@@ -38,11 +44,8 @@ class MatchedSpace(SurveyedSpace):
             camera = replace(camera, pitch=found.camera.pitch, roll=found.camera.roll)
             stage = replace(stage, room_yaw=found.room_yaw, room_yaw_sigma=found.room_yaw_sigma)
         floor = find_floor(stage.patches, camera, may_be_a_table=True)
-        camera, depth_sigma = (
-            replace(camera, height_m=floor.camera_height_m),
-            stage.depth_sigma * self._fused.doubt_left,
-        )
-        return scene.trim.stage_out(replace(stage, camera=camera, floor=floor, depth_sigma=depth_sigma))
+        camera = replace(camera, height_m=floor.camera_height_m)
+        return scene.trim.stage_out(replace(stage, camera=camera, floor=floor))
 
 
 class SteppedSpace(SurveyedSpace):

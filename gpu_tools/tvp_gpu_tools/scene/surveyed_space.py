@@ -21,7 +21,7 @@ from tvp_gpu_tools.geometry.snapping import snapped
 from tvp_gpu_tools.geometry.warping import warped
 from tvp_gpu_tools.once import once
 from tvp_gpu_tools.scene.hints import SurveyedPoint
-from tvp_gpu_tools.scene.other_photos import View
+from tvp_gpu_tools.scene.pairing import View
 from tvp_gpu_tools.scene.space import Space, nearest
 from tvp_gpu_tools.scene.triangulation import Triangulation
 from tvp_gpu_tools.solve.evidence.depth import DepthMap
@@ -72,7 +72,11 @@ class SurveyedSpace(Space):
     def _further(self, on_gauge: Floats | None = None) -> Further | None:
         if not (self.others and self.others.views):
             return None
-        return self.others.evidence(self._snapped(), on_gauge, with_ties=self._needs_depth)
+        is_mismatched = self._earlier.is_mismatched if self._needs_depth else None
+        return self.others.evidence(self._snapped(), on_gauge, is_mismatched)
+
+    def is_mismatched(self, pixel: Floats) -> bool:
+        return self._earlier.is_mismatched(pixel)
 
     @once
     def triangulation(self) -> Triangulation | None:
@@ -83,7 +87,7 @@ class SurveyedSpace(Space):
     @property
     def _is_sure_of_the_steps(self) -> bool:
         """With no depth map. A step aside looks much the same through any lens, and gives other depths through each."""
-        return bool(self.scene.lens or self.scene.photo.exif_focal_px)
+        return bool((self.scene.lens or self.scene.photo.exif_focal_px) and self.others and self.others.share_its_lens)
 
     def _triangulates(self, place: Thing | Spot) -> bool:
         """Whether it is a point whose depth the other photos give by themselves."""
@@ -106,8 +110,12 @@ class SurveyedSpace(Space):
         if not self.triangulation.counts_at(pixel):
             return super().point(spot, scale)
         by_map_m = self.camera.in_camera_frame(super().point(spot))[:, 2]
-        sigma = np.hypot(depths_around(self.stage, marked[None])[1], self._fused.sigmas_at(pixel[None]))[0]
-        return self.triangulation.point(pixel, by_map_m, float(sigma))
+        return self.triangulation.point(pixel, by_map_m, self._by_map(pixel)[1])
+
+    def _by_map(self, pixel: Floats) -> tuple[float, float]:
+        """The logarithm of the corrected map's depth at a pixel of the trimmed photo, and its doubt."""
+        (log_depth,), (own_sigma,) = depths_around(self.stage, pixel[None] + self.scene.trim.origin)
+        return float(log_depth), float(np.hypot(own_sigma, self._fused.sigmas_at(pixel[None])[0]))
 
     def sightings(self, spot: Spot) -> list[Sighting | None]:
         if not self.others:

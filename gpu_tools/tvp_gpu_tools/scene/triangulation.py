@@ -66,6 +66,10 @@ class Triangulation:
         apart = np.abs(found.nearness - found.agreed) - SHARP * found.agreed
         return bool((apart * found.sharpness < AGREE_SIGMAS).all()) and self._depth(pixel)[1] < SHARP
 
+    def is_denied_at(self, pixel: Floats, log_by_map: float, map_sigma: float) -> bool:
+        depth_m, sigma = self._depth(pixel)
+        return bool(abs(np.log(depth_m[0]) - log_by_map) > AGREE_SIGMAS * np.hypot(sigma, map_sigma))
+
     def counts_at(self, pixel: Floats) -> bool:
         return any(self.others.sightings(pixel)) and self._depth(pixel)[1] < VAGUEST
 

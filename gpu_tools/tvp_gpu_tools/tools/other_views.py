@@ -12,7 +12,7 @@ from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.geometry.other_outlines import Viewpoint
 from tvp_gpu_tools.geometry.sighting import Sighting
 from tvp_gpu_tools.scene.look import Look
-from tvp_gpu_tools.scene.other_photos import View, name_of
+from tvp_gpu_tools.scene.pairing import View, name_of
 from tvp_gpu_tools.tools.canvas import CYAN, ORANGE, WHITE, Canvas
 from tvp_gpu_tools.tools.close_ups import part_of
 from tvp_gpu_tools.tools.overlay import EDGES, colour_of, names_of, span_colours

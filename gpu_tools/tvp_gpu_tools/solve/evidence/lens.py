@@ -34,8 +34,7 @@ class Lens:
 
     def centrings(self, size: tuple[int, int]) -> list[tuple[float, float]]:
         """The rival shifts' standard deviations, each with the logarithm of its prior density."""
-        is_usual = any(math.isclose(max(size) / min(size), shape, rel_tol=0.04) for shape in CAMERA_SHAPES)
-        cropped = CROPPED_IF_USUAL if is_usual else CROPPED_IF_ODD
+        cropped = CROPPED_IF_USUAL if is_a_cameras_shape(size) else CROPPED_IF_ODD
         chances = {FIXED_SHIFT: 1.0} if self.sigma <= GIVEN_SIGMA else {SHOT_SHIFT: 1 - cropped, CROPPED_SHIFT: cropped}
         return [(shift, math.log(chance / shift**2 / self.sigma)) for shift, chance in chances.items()]
 
@@ -45,6 +44,10 @@ class Lens:
     def shift(self, size: tuple[int, int]) -> Floats:
         middle = np.divide(size, 2)
         return np.asarray(((self.centre_px or middle) - middle) / max(size))
+
+
+def is_a_cameras_shape(size: tuple[int, int]) -> bool:
+    return any(math.isclose(max(size) / min(size), shape, rel_tol=0.04) for shape in CAMERA_SHAPES)
 
 
 def usual_lens(size: tuple[int, int]) -> Lens:
