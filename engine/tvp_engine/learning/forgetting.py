@@ -10,6 +10,7 @@ from tvp_engine.store.activity import ActivityStore
 from tvp_engine.store.embeddings import Embeddings
 from tvp_engine.store.jobs import JobRow, Jobs
 from tvp_engine.store.library import LibraryStore
+from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.photos.photo import open_photo
 
@@ -76,7 +77,8 @@ def _companions(library: LibraryStore, activity: ActivityStore, digest: str, job
     return {
         other
         for other in found - {other for photo, other in pins if photo != digest} - {digest}
-        if all(each in examples for each in library.examples.of_photo(other))
+        if not (activity.measurements.of(other) or activity.photos.with_pinned(other, Known()) != Known())
+        and all(each in examples for each in library.examples.of_photo(other))
         and {job.id for job in activity.jobs.about(other)} <= {job.id for job in jobs}
     }
 
