@@ -1,7 +1,8 @@
 """Spans with further photos and one reference, through the `distance` tool.
 
 other_photos.py pairs   sharp pairs, with and without their intrinsics, against the first photo alone
-other_photos.py walk    groups of four blurred frames, against the first frame alone; add `tune` for the tuning half
+other_photos.py walk    groups of four blurred frames, against the first frame alone. Add `tune` for the tuning half,
+                        and `shown` to keep every end in the frame of another photo, as the docs advise
 other_photos.py speed   a second photo's time, as it is and at 12 megapixels, with the networks out of reach
 
 The tolerances were chosen on all four pairs and on the even groups of walk-round. The odd groups are held out.
@@ -102,33 +103,46 @@ def steady_depths(row):
     return xs, ys, cv2.blur(depth_m, square.shape)[ys, xs] / shares[ys, xs]
 
 
-def spans_in(row, rng):
-    """A reference and spans between any pixels with steady depth, whether or not another frame shows them."""
+def is_in_frame(points, row, other):
+    """By the data set's poses. It may yet be hidden there."""
+    pose = np.linalg.inv(other["cam_to_world"]) @ row["cam_to_world"]
+    seen = points @ pose[:3, :3].T + pose[:3, 3]
+    return (np.abs(seen[:, :2] * [other["fx"], other["fy"]]) < seen[:, 2:] * [other["cx"], other["cy"]]).all(-1)
+
+
+def spans_in(row, rng, within=()):
+    """A reference and spans between any pixels with steady depth that are `within` one of those frames, if any."""
     xs, ys, depths_m = steady_depths(row)
     rays = np.column_stack([(xs - row["cx"]) / row["fx"], (ys - row["cy"]) / row["fy"], np.ones(len(xs))])
-    points, pixels, spans = rays * depths_m[:, None], np.column_stack([xs, ys]) + 0.5, []
+    points, pixels, spans, side_px = rays * depths_m[:, None], np.column_stack([xs, ys]) + 0.5, [], xs.max()
+    if within:
+        is_kept = np.any([is_in_frame(points, row, other) for other in within], 0)
+        points, pixels = points[is_kept], pixels[is_kept]
     while len(spans) <= SPANS_A_REFERENCE:
-        a, b = rng.integers(len(xs), size=2)
-        if np.linalg.norm(pixels[a] - pixels[b]) > (SHORTEST_SPAN if spans else SHORTEST_REFERENCE) * xs.max():
+        a, b = rng.integers(len(pixels), size=2)
+        if np.linalg.norm(pixels[a] - pixels[b]) > (SHORTEST_SPAN if spans else SHORTEST_REFERENCE) * side_px:
             spans.append({"points": pixels[[a, b]].tolist(), "length_m": float(np.linalg.norm(points[a] - points[b]))})
     return spans
 
 
-def walk(half):
+def walk(half, is_shown):
     """Each frame of a group is the first photo in turn."""
     frames, folder = rows("walk-round/cameras.jsonl"), DATA / "walk-round"
     groups, one, four = [*dict.fromkeys(row["group"] for row in frames)][half::2], [], []
     for number, row in enumerate(frames):
-        others = [folder / each["image"] for each in frames if each["group"] == row["group"] and each is not row]
+        others = [each for each in frames if each["group"] == row["group"] and each is not row]
         rng, intrinsics = np.random.default_rng(number), [row["fx"], row["fy"], row["cx"] + 0.5, row["cy"] + 0.5]
         for _ in range(REFERENCES_A_FRAME * (row["group"] in groups)):
-            reference, *spans = spans_in(row, rng)
+            reference, *spans = spans_in(row, rng, others * is_shown)
             given = folder / row["image"], {"reference": reference, "intrinsics": intrinsics}, spans
             one += measured(*given)
-            four += measured(*given, others)
+            four += measured(*given, [folder / each["image"] for each in others])
     alone, together = report("One photo", one), report("Four photos", four)
     print(f"Four photos are {1 - together / alone:.0%} better than one.")
 
 
 if __name__ == "__main__":
-    {"pairs": pairs, "speed": speed, "walk": lambda: walk(0 if "tune" in sys.argv else 1)}[sys.argv[1]]()
+    if sys.argv[1] == "walk":
+        walk(0 if "tune" in sys.argv else 1, "shown" in sys.argv)
+    else:
+        {"pairs": pairs, "speed": speed}[sys.argv[1]]()

@@ -9,6 +9,7 @@ import pytest
 
 from teaching import play
 from test_privacy import everything_in
+from tvp_gpu_tools.contract.arguments import Known
 from walked import INTRINSICS, RoughEyes, saved, shot
 
 SPAN = {"a": [300, 200], "b": [500, 380]}
@@ -80,6 +81,13 @@ def test_forgetting_the_first_photo_leaves_nothing_of_the_others(engine, files, 
     engine.library.forget(files[0])
     assert digest.encode() not in everything_in(home)
     assert not [path for name in ("photos", "pictures", "received") for path in (home / name).glob("*")]
+
+
+def test_an_other_photo_that_has_a_pin_of_its_own_stays(engine, files, shots):
+    learn_from(engine, files[0], as_url(files[1]))
+    engine.services.photos.pin(shots[1].photo.digest, Known(intrinsics=INTRINSICS))
+    engine.library.forget(files[0])
+    assert len(list((engine.services.settings.home / "received").glob("*"))) == 1
 
 
 def test_forgetting_an_other_photo_takes_what_rests_on_it(engine, files, shots):

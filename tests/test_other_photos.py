@@ -1,6 +1,7 @@
 """Measuring with more photos of a scene."""
 
 import json
+from copy import copy
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 
 from teaching import play, reply_to
 from tvp_gpu_tools.contract.arguments import Known, Spot
+from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene.scene_cache import SceneCache
 from tvp_gpu_tools.tools import comparisons, readings
 from walked import INTRINSICS, THINGS, RoughEyes, round_the_cabinet, saved, seen_from, shot
@@ -50,6 +52,25 @@ def test_a_step_aside_measures_to_a_percent_with_no_network(tmp_path, look_with)
     error, is_held, kinds = distance(SceneCache(eyes).look(shot().photo, known), ON_BOX, ON_DESK)
     assert (error < 0.01, is_held, kinds, eyes.calls_made) == (True, True, set(), 0)
     assert distance(look_with(), ON_BOX, ON_DESK)[0] > 0.05
+
+
+def reframed(change):
+    other = copy(shot(0.4, 0, 0.05))
+    pixels = np.ascontiguousarray(change(other.photo.pixels))
+    other.photo = Photo(pixels, pixels.shape[1::-1])
+    return other
+
+
+@pytest.mark.parametrize("change", [np.rot90, lambda pixels: np.pad(pixels, ((150, 150), (0, 0), (0, 0)))])
+def test_the_other_photo_may_be_on_its_side_or_have_bars(look_with, change):
+    error, is_held, kinds = distance(look_with(reframed(change)), ON_BOX, ON_DESK)
+    assert (error < 0.01, is_held, kinds) == (True, True, set())
+
+
+def test_a_cropped_photo_is_named_and_changes_nothing(look_with):
+    error, is_held, _ = distance(look_with(), ON_BOX, ON_DESK)
+    cropped = reframed(lambda pixels: pixels[20:420, 40:600])
+    assert distance(look_with(cropped), ON_BOX, ON_DESK) == (error, is_held, {"other_lens"})
 
 
 def test_an_unknown_lens_is_found_with_the_depth_map(look_with):
