@@ -1,6 +1,8 @@
 """The networks on CUDA against the CPU and against `stock.py`, with random weights so that nothing is downloaded.
 
 cuda.py DETECTOR SEGMENTER DEPTH_MODEL: each a folder with that model's files, apart from its weights.
+
+A difference is a share of the spread of the CPU's values in float32.
 """
 
 import shutil
@@ -11,6 +13,7 @@ import time
 
 import numpy as np
 import torch
+from numpy.linalg import norm
 from PIL import Image
 from transformers import (
     AutoConfig,
@@ -22,6 +25,7 @@ from transformers import (
 
 from stock import Stock
 from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.networks.worker_process import WorkerProcess
 from tvp_gpu_tools.worker.tasks import Tasks
 
 BOXES = np.array([[0.1, 0.1, 0.9, 0.9], [0.05, 0.2, 0.4, 0.6]])
@@ -42,13 +46,14 @@ def with_random_weights(sources, scratch):
     return {name: f"{scratch}/{name}" for name in models}
 
 
-def one_pass(tasks, pixels):
-    seen, encoded = tasks.encode_for_detection(pixels), tasks.encode_for_masks(pixels)
+def one_pass(run, pixels):
+    seen, encoded = run("encode_for_detection", pixels), run("encode_for_masks", pixels)
+    labels = run("encode_labels", ["a motorcycle", "a bench"])
     return {
         "boxes": seen["boxes_xyxy"],
-        "scores": seen["embeddings"].astype(float) @ tasks.encode_labels(["a motorcycle", "a bench"])["embeddings"].T,
-        "masks": np.array([tasks.segment(encoded, box)["logits"] for box in BOXES], float),
-        "depth": tasks.estimate_depth(pixels)["depth_m"],
+        "scores": seen["embeddings"].astype(float) @ labels["embeddings"].T,
+        "masks": np.array([run("segment", encoded, box)["logits"] for box in BOXES], float),
+        "depth": run("estimate_depth", pixels)["depth_m"],
     }
 
 
@@ -62,29 +67,30 @@ def seconds(work, *arguments):
 
 
 def main(folders):
-    cpu, exact, halved = (
-        Tasks(Networks(**folders, device=device, precision=precision))
-        for device, precision in (("cpu", "float32"), ("cuda", "float32"), ("auto", "auto"))
-    )
+    places = (("cpu", "float32"), ("cpu", "auto"), ("cuda", "float32"), ("auto", "auto"))
+    workers = [WorkerProcess(Networks(**folders, device=at, precision=kind), shared=False) for at, kind in places]
     stock = Stock(Networks(**folders), "cuda")
+    print(f"{torch.cuda.get_device_name()}, and {torch.get_num_threads()} threads on the CPU")
     for size in ((1024, 768), (768, 1024)):
         image = Image.fromarray(np.random.default_rng(0).integers(0, 255, (12, 12, 3), np.uint8)).resize(size)
-        truth = one_pass(cpu, pixels := np.array(image))
-        for name, tasks in (("float32", exact), ("auto", halved)):
-            errors = {
-                key: np.linalg.norm(got - truth[key]) / np.linalg.norm(truth[key])
-                for key, got in one_pass(tasks, pixels).items()
-            }
-            print(size, name, "against the CPU:", ", ".join(f"{key} {error:.3%}" for key, error in errors.items()))
-        ours, theirs = seconds(one_pass, halved, pixels), seconds(stock.one_pass, image)
-        print(
-            f"{size} on {torch.cuda.get_device_name()}: {ours:.3f} s, {theirs / ours:.1f}x faster than {theirs:.3f} s"
-        )
-    del exact, halved, stock, tasks
+        truth = one_pass(workers[0].call, pixels := np.array(image))
+        print(f"{size}: a stock pass on CUDA takes {seconds(stock.one_pass, image):.3f} s")
+        for worker in workers:
+            where, found = worker.call("describe"), one_pass(worker.call, pixels)
+            errors = ", ".join(
+                f"{key} {norm(found[key] - truth[key]) / norm(truth[key] - truth[key].mean()):.2%}" for key in found
+            )
+            took = seconds(one_pass, worker.call, pixels)
+            print(f"  {where['device']} in {where['precision']}: {took:.3f} s; off by {errors}", flush=True)
+    for worker in workers:
+        worker.stop()
+    del stock
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(0.001)
     depth = (squeezed := Tasks(Networks(**folders))).run("estimate_depth", (pixels,))["depth_m"]
-    print(f"with a full GPU: ran on {squeezed._placement.device}, {np.abs(depth / truth['depth'] - 1).mean():.3%} off")
+    print(
+        f"With a full GPU: ran on {squeezed.describe()['device']}, {np.abs(depth / truth['depth'] - 1).mean():.3%} off"
+    )
 
 
 if __name__ == "__main__":

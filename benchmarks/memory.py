@@ -1,49 +1,65 @@
-"""The memory of a server and its children over 200 new photos, and after it has idled.
+"""The memory of two servers, a command and their worker, from a cold start until the worker has left.
 
-It leaves their results in out/cache, which should be empty to begin with.
+    python benchmarks/memory.py [ROUNDS]
+
+In each round all three take a new photo at once: one of 48 megapixels each in the first, and small ones after it.
 """
 
-import os
-from contextlib import suppress
+import sys
+import time
 
 import anyio
-import psutil
 
-from client import connect, timed, workers
-from data import DATA, OUT, SETS
+from client import command, connect, megabytes, own_worker, timed, workers
+from resized import two_objects
 
-PHOTOS, IDLE_S = 200, 20
-
-
-def megabytes():
-    total = 0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total / 1e6
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 3
+IDLE_S = 5
 
 
-async def main():
-    photos, samples = [path for name in SETS for path in sorted((DATA / name).rglob("*.jpg"))][:PHOTOS], []
+async def main(folder, environment):
+    calls = two_objects(folder, 8000, 2) + two_objects(folder, 8000, 1, portrait=True)
+    calls += two_objects(folder, 1024, 3 * (ROUNDS - 1))
+    samples, seen = [], set()
+
+    def look():
+        samples.append(megabytes(environment))
+        seen.update(workers(environment))
 
     async def watch():
         while True:
-            samples.append(megabytes())
+            await anyio.to_thread.run_sync(look)
             await anyio.sleep(0.1)
 
-    environment = os.environ | {"TVP_HOME": str(OUT), "TVP_CACHE_MB": "10000", "TVP_IDLE_S": str(IDLE_S)}
-    async with connect(environment) as client, anyio.create_task_group() as group:
-        group.start_soon(watch)
-        await timed(client, "solve_spatial", image=str(photos[0]), question="Load the embedder, then wait.")
-        for number, photo in enumerate(photos, 1):
-            await timed(client, "measure", image=str(photo), label="box", bbox=[100, 100, 300, 300])
-            if number % 25 == 0:
-                print(f"photos {number - 24} to {number}: peak {max(samples):.0f} MB", flush=True)
-                samples.clear()
-        await anyio.sleep(IDLE_S + 3)
-        print(f"idle: {megabytes():.0f} MB, {len(workers())} workers")
-        group.cancel_scope.cancel()
+    async def serve(client, call):
+        await timed(client, "distance", **call)
+        await timed(client, "solve_spatial", image=call["image"], question="Load the embedder, then wait.")
+
+    async def run(call):
+        await anyio.run_process(command("distance", call), env=environment)
+
+    async with connect(environment) as one, connect(environment) as other, anyio.create_task_group() as watching:
+        watching.start_soon(watch)
+        for number in range(ROUNDS):
+            start = time.perf_counter()
+            async with anyio.create_task_group() as group:
+                group.start_soon(serve, one, calls[3 * number])
+                group.start_soon(serve, other, calls[3 * number + 1])
+                group.start_soon(run, calls[3 * number + 2])
+            (worker,) = workers(environment)
+            print(
+                f"Round {number + 1}: {time.perf_counter() - start:.1f} s, at most {max(samples):.0f} MB in all;"
+                f" the worker now has {worker.memory_info().rss / 1e6:.0f} MB",
+                flush=True,
+            )
+            samples.clear()
+        with anyio.fail_after(60):
+            while workers(environment):
+                await anyio.sleep(0.5)
+        print(f"Workers started: {len(seen)}. Once it has left: {megabytes(environment):.0f} MB")
+        watching.cancel_scope.cancel()
 
 
 if __name__ == "__main__":
-    anyio.run(main)
+    with own_worker() as (scratch, variables):
+        anyio.run(main, scratch, variables | {"TVP_IDLE_S": str(IDLE_S)})

@@ -1,4 +1,7 @@
-"""The baseline: the same checkpoints through stock transformers in float32. Prints seconds for each photo given."""
+"""The baseline: the same checkpoints through stock transformers in float32.
+
+Prints each photo's seconds and CPU seconds.
+"""
 
 import json
 import sys
@@ -20,7 +23,7 @@ from tvp_gpu_tools.worker.weights import preprocessing
 class Stock:
     def __init__(self, networks, device="cpu"):
         detector, self.segmenter, depth = map(on_disk, networks.models[:3])
-        self.placement = Placement(torch.device(device), torch.float32)
+        self.placement = Placement(torch.device(device), "float32")
         families = AutoModelForZeroShotObjectDetection, Sam2Model, AutoModelForDepthEstimation
         self.owl, self.sam, self.zoe = (
             family.from_pretrained(folder, dtype=torch.float32).to(device)
@@ -47,6 +50,6 @@ class Stock:
 if __name__ == "__main__":
     stock = Stock(Networks())
     for path in sys.argv[1:]:
-        start = time.perf_counter()
+        start, worked = time.perf_counter(), time.process_time()
         stock.one_pass(Image.open(path).convert("RGB"))
-        print(json.dumps(time.perf_counter() - start), flush=True)
+        print(json.dumps([time.perf_counter() - start, time.process_time() - worked]), flush=True)

@@ -116,6 +116,9 @@ class Eyes:
         room = self.rooms[photo.digest]
         return (room.depth * room.network_scale).astype(np.float32)
 
+    def in_detail(self):
+        return self
+
     def embed(self, text):
         vector = np.zeros(64)
         for word, count in Counter(re.findall(r"\w+", text)).items():

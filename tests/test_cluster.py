@@ -19,7 +19,7 @@ from tvp_engine.batches.photo_batch import call_on_folder
 from tvp_engine.engine import Engine
 from tvp_engine.services import Services
 from tvp_engine.settings import load_settings
-from tvp_gpu_tools.contract import progress
+from tvp_gpu_tools.background import in_thread
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks import cluster
 from tvp_gpu_tools.networks.cluster import Cluster
@@ -161,15 +161,16 @@ def test_a_photo_stays_with_one_actor_until_its_node_dies(where, nodes):
         where.call("where")
 
 
-def test_a_call_waits_for_a_cluster_to_grow_from_nothing_and_later_nodes_are_used(where, nodes, monkeypatch):
-    places, joined = cluster._places, set()
-    monkeypatch.setattr(cluster, "_places", lambda found: places([n for n in found if n["NodeID"] in joined]))
-    assert where.start() == 0
-    with progress.listening(lambda message: "gain a node" in message and joined.add(first)):
-        first, second = (node.node_id for node in nodes.worker_nodes)
-        assert where.call("where")
-    assert where.start() == 1
-    joined.add(second)
+def test_a_call_asks_an_empty_cluster_for_a_node_and_later_nodes_are_used(ray, where, nodes):
+    for node in list(nodes.worker_nodes):
+        nodes.remove_node(node)
+    until(lambda: where.start() == 0)
+    waiting = in_thread(lambda: where.call("where"))
+    # This is what an autoscaler acts on.
+    until(lambda: any(each["State"] == "PENDING_CREATION" for each in ray._private.state.actors().values()))
+    nodes.add_node(num_cpus=1, node_ip_address="127.0.0.1")
+    assert waiting.result(120)
+    nodes.add_node(num_cpus=1, node_ip_address="127.0.0.1")
     assert len(spread(where, 2)) == 2
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rendered import living_room, random_room
+from rendered import Eyes, living_room, random_room
 from tvp_gpu_tools.contract.arguments import Known
+from tvp_gpu_tools.scene.scene_cache import SceneCache
 from tvp_gpu_tools.tools import readings
 
 DESK = {"label": "desk", "side": "height"}
@@ -161,3 +162,10 @@ def test_a_known_size_that_was_itself_measured_does_not_set_the_scale(run, measu
         "final_result = a",
     )
     assert result["answer"] == pytest.approx(measure()["answer"]["height_m"], rel=1e-3)
+
+
+def test_depths_are_estimated_in_detail_only_with_a_reference(room):
+    eyes, detailed = Eyes(room), Eyes(room)
+    eyes.in_detail, scenes = lambda: detailed, SceneCache(eyes)
+    ruled = Known(reference={"label": "desk", "side": "height", "length_m": 0.75})
+    assert [scenes.look(room.photo, known).scene.eyes for known in (Known(), ruled, Known())] == [eyes, detailed, eyes]

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import AuthenticationError
@@ -11,11 +12,12 @@ from multiprocessing import AuthenticationError
 import psutil
 import pytest
 
+from tvp_gpu_tools.background import alongside
 from tvp_gpu_tools.contract import progress
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks import channel, worker_process
 from tvp_gpu_tools.networks.channel import Door
-from tvp_gpu_tools.networks.permission import May, NotAtHand, at_most
+from tvp_gpu_tools.networks.permission import May, NotAtHand, allowed, at_most
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.networks.worker_process import WorkerProcess
 
@@ -160,3 +162,22 @@ def test_callers_share_only_what_would_give_them_the_same_answers(monkeypatch, t
     monkeypatch.setenv("HF_HOME", str(tmp_path))
     others.append(channel.identity(Networks()))
     assert len({usual, *others}) == 7
+
+
+def test_work_alongside_a_block_keeps_to_its_limits_and_is_stopped_with_it():
+    begun, seen = threading.Event(), []
+
+    def work():
+        seen.append(allowed())
+        begun.set()
+        try:
+            while True:
+                progress.report("Tracing outlines")
+                time.sleep(0.001)
+        finally:
+            seen.append("stopped")
+
+    with pytest.raises(KeyError), at_most(May.RUN), alongside(work):
+        begun.wait()
+        raise KeyError
+    assert seen == [May.RUN, "stopped"]

@@ -12,6 +12,7 @@ from tvp_engine.jobs.subject import Subject
 from tvp_gpu_tools.contract.arguments import Known
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks.permission import May, NotAtHand, at_most
+from tvp_gpu_tools.scene.scene_cache import eyes_for
 from tvp_gpu_tools.scene.typical import common_labels
 
 _queue = ThreadPoolExecutor(1)
@@ -27,7 +28,7 @@ def prefetch(subject: Subject) -> None:
         with suppress(UserError, NotAtHand), at_most(May.LOAD):
             perception.embed("how tall is X")  # So that it is at hand for the next search.
         with suppress(UserError, NotAtHand), at_most(May.LOAD):
-            perception.depth_m(photo)
+            eyes_for(subject.known, perception).depth_m(photo)
             perception.scored_boxes(photo, common_labels())
             perception.mask(photo, np.array([0.0, 0.0, *photo.size]))
         if job.is_forgotten():

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.networks.worker_process import WorkerProcess
 from tvp_gpu_tools.photos.photo import Photo
 
-RECIPE = 2
+RECIPE = 3
 """Part of every cache key. It goes up when a model of the same name comes to give other results."""
 
 
@@ -35,6 +36,9 @@ class Eyes(Protocol):
     def mask(self, photo: Photo, box_xyxy: Floats) -> Mask: ...
 
     def depth_m(self, photo: Photo) -> Floats: ...
+
+    def in_detail(self) -> "Eyes":
+        """Their depths take nearly twice as long, which is worth it once the scale is no longer the main doubt."""
 
 
 class Worker(Protocol):
@@ -61,6 +65,12 @@ class Perception:
         self.worker = start_worker(networks)
         self._networks = networks
         self._cache = Cache(cache_folder, networks.cache_mb * 10**6)
+        self._is_detailed = False
+
+    def in_detail(self) -> Self:
+        detailed = copy(self)
+        detailed._is_detailed = True
+        return detailed
 
     def scored_boxes(self, photo: Photo, labels: tuple[str, ...]) -> tuple[Floats, Floats]:
         detector = self._networks.detector
@@ -84,7 +94,7 @@ class Perception:
         return cv2.resize(logits.astype(np.float32), photo.size) > 0
 
     def depth_m(self, photo: Photo) -> Floats:
-        depth = self._see(photo, self._networks.depth_model, "estimate_depth")["depth_m"]
+        depth = self._see(photo, self._networks.depth_model, "estimate_depth", self._is_detailed)["depth_m"]
         return np.asarray(cv2.resize(depth, photo.size), np.float32)
 
     def embed(self, text: str) -> Floats:
@@ -94,13 +104,12 @@ class Perception:
     def forget(self, digest: str) -> None:
         self._cache.forget(digest)
 
-    def _see(self, photo: Photo, model: str, task: str) -> Arrays:
-        return self._once(photo.owner, _of_copy(photo, model), task, photo.pixels)
+    def _see(self, photo: Photo, model: str, task: str, *options: object) -> Arrays:
+        return self._once(photo.owner, _of_copy(photo, model), task, photo.pixels, *options)
 
-    def _once(self, owner: str, key: object, task: str, argument: Any) -> Arrays:
-        return self._cached(
-            owner, (task, key), lambda: self.worker.call(task, argument, photo=owner * (owner != "text"))
-        )
+    def _once(self, owner: str, key: object, task: str, subject: Any, *options: object) -> Arrays:
+        home = "" if owner == "text" else owner
+        return self._cached(owner, (task, key, *options), lambda: self.worker.call(task, subject, *options, photo=home))
 
     def _cached(self, owner: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
         return self._cache.get(owner, (RECIPE, key, self._networks.precision), compute)

@@ -30,8 +30,8 @@ class Networks(BaseModel, frozen=True):
         "sentence-transformers/all-MiniLM-L6-v2", description="Hub id or folder of a sentence-transformers model."
     )
     device: str = Field("auto", description="`auto`, or a torch device such as `cpu`, `cuda:1` or `mps`.")
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = Field(
-        "auto", description="`auto`, `float32`, `bfloat16` or `float16`."
+    precision: Literal["auto", "float32", "bfloat16", "float16", "int8"] = Field(
+        "auto", description="`auto`, `float32`, `bfloat16`, `float16`, or `int8` on an x86 CPU with AVX2."
     )
     ray: str | None = Field(None, description="A Ray cluster's address, to run the networks there (`--ray`).")
     idle_s: float = Field(600, gt=0, description="Idle time after which the worker stops and frees its memory.")

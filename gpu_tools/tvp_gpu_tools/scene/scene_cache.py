@@ -80,8 +80,9 @@ class SceneCache:
             lens = Lens((fx + fy) / 2, (cx, cy))
         depth_file = existing_file(known.depth_file, "a depth map") if known.depth_file else None
         sensor = depth_file and (_version(depth_file), known.depth_unit_m)
-        key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor
-        return self._scenes.get(key, lambda: Scene(photo, self._eyes, lens, depth_file, known.depth_unit_m))
+        key = photo.digest, photo.exif_focal_px, photo.accelerometer_up, lens, sensor, _is_scaled(known)
+        eyes = eyes_for(known, self._eyes)
+        return self._scenes.get(key, lambda: Scene(photo, eyes, lens, depth_file, known.depth_unit_m))
 
     def _matched(self, scene: Scene, survey: Survey, photos: Sequence[Photo]) -> OtherPhotos:
         marks = {
@@ -112,6 +113,15 @@ class SceneCache:
                 stepped = self._stepped.get(space, partial(SteppedSpace, space, survey, reference))
                 return stepped if stepped.is_sound else space
         return space
+
+
+def eyes_for(known: Known, eyes: Eyes) -> Eyes:
+    return eyes.in_detail() if _is_scaled(known) else eyes
+
+
+def _is_scaled(known: Known) -> bool:
+    """Whether the network's depths are all that stands between the caller and a close figure."""
+    return bool(known.reference and not known.depth_file)
 
 
 def frame_for(photo: Photo, image_size: list[int] | None, others: Sequence[Photo] = ()) -> Frame:

@@ -1,6 +1,5 @@
 """Choosing where networks run and in which precision."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +7,32 @@ import numpy as np
 import torch
 
 from tvp_gpu_tools.contract.arrays import Floats, Pixels
+from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.networks.settings import Networks
+from tvp_gpu_tools.worker.int8 import quantise
 
 
 @dataclass(frozen=True)
 class Placement:
     device: torch.device
-    dtype: torch.dtype
+    precision: str
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of what passes between layers."""
+        dtype: torch.dtype = torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
+        return dtype
+
+    @property
+    def loading_dtype(self) -> torch.dtype:
+        """Weights that are about to be rounded to a byte need not take four meanwhile."""
+        return torch.float16 if self.precision == "int8" else self.dtype
+
+    def place(self, model: torch.nn.Module, *heavy_parts: torch.nn.Module) -> None:
+        if self.precision == "int8":
+            for part in heavy_parts:
+                quantise(part)
+        model.to(self.device, self.dtype)
 
     def picture(self, pixels: Pixels, size: tuple[int, int], preprocessing: dict[str, Any]) -> torch.Tensor:
         """A normalised batch of one, resized here because the stock processors for SAM 2 need torchvision."""
@@ -35,21 +53,25 @@ def choose(networks: Networks) -> Placement:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     device = torch.device(name)
-    if networks.precision != "auto":
-        return Placement(device, getattr(torch, networks.precision))
+    if networks.precision == "int8" and not _has_int8(device):
+        raise UserError("bad_input", "int8 needs an x86 CPU with AVX2; set TVP_DEVICE=cpu, or TVP_PRECISION=auto.")
+    return Placement(device, _fastest(device) if networks.precision == "auto" else networks.precision)
+
+
+def _fastest(device: torch.device) -> str:
+    """By what the processor has instructions for. Without them, bf16 is far slower than float32."""
+    if _has_int8(device):
+        return "int8"
     if device.type == "cuda":
-        halved = torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        halved = device.type == "cpu" and _matmul_seconds(torch.bfloat16) < 0.8 * _matmul_seconds(torch.float32)
-    return Placement(device, torch.bfloat16 if halved else torch.float32)
+        has_bf16 = _has_onednn(device) and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return "bfloat16" if has_bf16 else "float32"
 
 
-def _matmul_seconds(dtype: torch.dtype) -> float:
-    """bf16 is several times faster on CPUs that have instructions for it, and far slower on the others."""
-    matrix = torch.ones(512, 512, dtype=dtype)
-    times = []
-    for _ in range(6):
-        start = time.perf_counter()
-        torch.nn.functional.linear(matrix, matrix)
-        times.append(time.perf_counter() - start)
-    return min(times)
+def _has_int8(device: torch.device) -> bool:
+    return _has_onednn(device) and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def _has_onednn(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.backends.mkldnn.is_available())

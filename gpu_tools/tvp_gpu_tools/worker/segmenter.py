@@ -8,10 +8,10 @@ from transformers import Sam2Config, Sam2Model
 
 from tvp_gpu_tools.contract.arrays import Arrays, Floats, Pixels
 from tvp_gpu_tools.worker.device import Placement, to_array
-from tvp_gpu_tools.worker.weights import preprocessing
+from tvp_gpu_tools.worker.weights import load, preprocessing
 
-SIDE_PX = 768
-"""It was trained at 1024, which takes twice as long."""
+SIDE_PX = 672
+"""It was trained at 1024, which takes three times as long. At this size its windows of attention need no padding."""
 
 
 class Segmenter:
@@ -21,8 +21,10 @@ class Segmenter:
         config = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = SIDE_PX
         config.vision_config.backbone_feature_sizes = [[SIDE_PX // stride] * 2 for stride in (4, 8, 16)]
-        self._model = Sam2Model.from_pretrained(folder, config=config, dtype=torch.float32).to(placement.device)
-        self._model.vision_encoder.to(placement.dtype)
+        self._model = load({Sam2Config: Sam2Model}, folder, torch.float32, config).to(placement.device)
+        # These encodings are only for video, and would be worked out again for every photo.
+        self._model.vision_encoder.neck.position_encoding.forward = lambda shape, *_: torch.zeros(()).expand(shape)
+        placement.place(self._model.vision_encoder, self._model.vision_encoder.backbone.blocks)
         # The decoder is cheap, and its box prompts need full precision.
         for convolution in (self._model.mask_decoder.conv_s0, self._model.mask_decoder.conv_s1):
             convolution.to(placement.dtype)

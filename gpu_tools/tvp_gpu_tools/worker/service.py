@@ -19,12 +19,13 @@ from tvp_gpu_tools.networks.channel import BROKEN, Door, Request, Working
 from tvp_gpu_tools.networks.permission import May, NotAtHand
 from tvp_gpu_tools.networks.settings import Networks
 from tvp_gpu_tools.once import once
+from tvp_gpu_tools.worker import heap
 from tvp_gpu_tools.worker.hub import on_disk
 
 if TYPE_CHECKING:
     from tvp_gpu_tools.worker.tasks import Tasks
 
-BEAT_S = 0.2
+BEAT_S, PAUSE_S = 0.2, 2.0
 BACKLOG = 128
 QUICK_TASKS = ("embed", "describe", "fetch_weights")
 """They have a thread of their own, so that they never wait for a photo."""
@@ -55,11 +56,14 @@ class Service:
 
     def serve_until_idle(self) -> None:
         """A caller that comes just as it leaves starts another."""
-        accepting = in_thread(self._accept)
+        accepting, tidied_at = in_thread(self._accept), 0.0
         while not accepting.done():
             time.sleep(BEAT_S)
             if not self._calls and time.monotonic() > self._used_at + self._idle_s:
                 break
+            if not self._calls and tidied_at < self._used_at < time.monotonic() - PAUSE_S:
+                heap.give_back()
+                tidied_at = time.monotonic()
         if Door.read(self._record) == self._door:
             with suppress(OSError):  # Windows keeps a file that is open.
                 self._record.unlink()

@@ -17,7 +17,7 @@ from tvp_gpu_tools.networks.adapters.owlvit import OWLVIT
 from tvp_gpu_tools.networks.adapters.supported import adapters_for
 from tvp_gpu_tools.networks.adapters.zoedepth import ZOEDEPTH
 from tvp_gpu_tools.networks.settings import Description, Networks
-from tvp_gpu_tools.worker import device
+from tvp_gpu_tools.worker import device, heap
 from tvp_gpu_tools.worker.chat import Chat
 from tvp_gpu_tools.worker.hub import on_disk
 from tvp_gpu_tools.worker.owlvit import OwlVit
@@ -44,6 +44,7 @@ class Loaded:
                 raise UserError("worker_error", f"'{model}' is not on disk; run `tvp-mcp install CLIENT`.")
             with _loading:
                 self.networks[kind, model] = kind(folder, self.placement)
+            heap.give_back()
         network: Network = self.networks[kind, model]
         return network
 
@@ -74,7 +75,7 @@ class Tasks:
         folders = {model: on_disk(model) for model in self._networks.models}
         return {
             "device": str(self._loaded.placement.device),
-            "precision": str(self._loaded.placement.dtype).removeprefix("torch."),
+            "precision": self._loaded.placement.precision,
             "revisions": {model: folder.name if folder else None for model, folder in folders.items()},
         }
 
@@ -94,11 +95,11 @@ class Tasks:
     def segment(self, encoded: Arrays, box_fraction: Floats) -> Arrays:
         return self._loaded.get(Segmenter, self._networks.segmenter).segment(encoded, box_fraction)
 
-    def estimate_depth(self, pixels: Pixels) -> Arrays:
+    def estimate_depth(self, pixels: Pixels, in_detail: bool = False) -> Arrays:
         _, adapter = adapters_for(self._networks)
         estimator = self._loaded.get(DEPTH_MODELS[adapter], self._networks.depth_model)
         progress.report("Estimating depth")
-        return estimator.estimate(pixels)
+        return estimator.estimate(pixels, in_detail)
 
     def embed(self, text: str) -> Any:
         embedder = self._loaded.get(_embedder, self._networks.embedder)

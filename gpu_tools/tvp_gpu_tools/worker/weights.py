@@ -13,9 +13,9 @@ from tvp_gpu_tools.contract.errors import UserError
 TENSORS_AT_ONCE = 40
 
 
-def load(families: Any, folder: Path, dtype: torch.dtype) -> Any:
+def load(families: Any, folder: Path, dtype: torch.dtype, config: Any = None) -> Any:
     """A part at a time. The stock loader keeps the whole file mapped, which triples a half-precision model."""
-    config, state = AutoConfig.from_pretrained(folder), {}
+    config, state = config or AutoConfig.from_pretrained(folder), {}
     for path in folder.glob("*.safetensors"):
         with safe_open(path, "pt") as file:
             names = file.keys()

@@ -24,6 +24,7 @@ def run(options: Namespace) -> Outcome | None:
     try:
         command = _command(options.command)
     finally:
+        gc.freeze()  # Nor are they gone through later, as at the exit.
         gc.enable()
     result = command(settings, options)
     if picture and result and result.get("pictures"):
