@@ -67,7 +67,7 @@ def seconds(work, *arguments):
 
 
 def main(folders):
-    places = (("cpu", "float32"), ("cpu", "auto"), ("cuda", "float32"), ("auto", "auto"))
+    places = (("cpu", "float32"), ("cpu", "auto"), ("cuda", "bfloat16"), ("auto", "auto"))
     workers = [WorkerProcess(Networks(**folders, device=at, precision=kind), shared=False) for at, kind in places]
     stock = Stock(Networks(**folders), "cuda")
     print(f"{torch.cuda.get_device_name()}, and {torch.get_num_threads()} threads on the CPU")

@@ -59,14 +59,10 @@ def choose(networks: Networks) -> Placement:
 
 
 def _fastest(device: torch.device) -> str:
-    """By what the processor has instructions for. Without them, bf16 is far slower than float32."""
+    """By what a CPU has instructions for. A GPU is fast enough in float32, and bf16 would only add error."""
     if _has_int8(device):
         return "int8"
-    if device.type == "cuda":
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = _has_onednn(device) and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return "bfloat16" if has_bf16 else "float32"
+    return "bfloat16" if _has_onednn(device) and torch.ops.mkldnn._is_mkldnn_bf16_supported() else "float32"
 
 
 def _has_int8(device: torch.device) -> bool:
