@@ -9,6 +9,7 @@ import pytest
 from rendered import CAMERA, SIZE, Eyes, Room, box, living_room, random_room
 from tvp_gpu_tools.contract.arguments import Known, Thing
 from tvp_gpu_tools.contract.errors import UserError
+from tvp_gpu_tools.contract.reading import interval
 from tvp_gpu_tools.geometry.camera import Camera, pixel_grid
 from tvp_gpu_tools.geometry.lines import find_lines
 from tvp_gpu_tools.geometry.panorama import is_panorama
@@ -92,6 +93,15 @@ def test_things_lying_on_one_flat_surface_are_seen_from_above(label, pitch_deg):
     camera = replace(CAMERA, pitch=np.radians(pitch_deg), roll=0.0, height_m=1.0)
     room = Room({label: box(0.1, 0.1, (0.45, 0.04, 0.32), 0.3)}, camera, tile_m=5.0)
     assert np.degrees(room.look().space.camera.pitch) == pytest.approx(pitch_deg, abs=5)
+
+
+@pytest.mark.parametrize("height_m", [0.45, 0.7, 1.0])
+def test_from_above_the_scale_does_not_follow_a_network_that_takes_a_table_for_a_floor(height_m):
+    camera = replace(CAMERA, pitch=np.radians(90), roll=0.0, height_m=height_m)
+    room = Room({"plate": box(0, 0, (0.2, 0.02, 0.2))}, camera, tile_m=0.13)
+    room.network_scale = 1.3 / height_m
+    low, high = interval(room.look().locate(Thing(label="plate")).boxes.sides_m[:, 0])
+    assert 0.08 < low < 0.2 < high < 0.5
 
 
 @pytest.mark.parametrize("things", [{}, {"picture": box(0.1, 1.48, (0.5, 0.4, 0.03), bottom=1.2)}])

@@ -1,5 +1,6 @@
 """The scale of a photo, from three witnesses: the depth network, the camera's height, and things of well-known size."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from tvp_gpu_tools.networks.perception import Eyes
 from tvp_gpu_tools.photos.photo import Photo
 from tvp_gpu_tools.scene.calibration import Calibration
 from tvp_gpu_tools.scene.detection import distinct
+from tvp_gpu_tools.scene.holding import LYING
 from tvp_gpu_tools.scene.typical import common_labels, typical
 from tvp_gpu_tools.solve.evidence.lens import usual_lens
 
@@ -18,6 +20,10 @@ SHARED_SIGMA = 0.09
 """The witnesses err together when the floor or the lens is misjudged, so their agreement proves less than it seems."""
 MOST_ANCHORS = 4
 STEADY_HEIGHT_SIGMA = 0.16
+ABOVE_M, ABOVE_SIGMA = 0.5, 0.55
+"""How far a camera is held over what it looks straight down on: from a close-up to a standing person's floor."""
+LYING_SIGMA = 0.25
+"""A box from above is of a thing that may be turned, cut by the frame or misnamed."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,23 @@ def weigh(eyes: Eyes, calibration: Calibration, anchors: list[tuple[float, float
     witnesses += [(-excess, float(np.hypot(sigma, eyes.detector.mislabelled_sigma))) for excess, sigma in anchors]
     if floor.seen:
         witnesses.append((np.log(HAND_HELD_HEIGHT_M / floor.camera_height_m), HAND_HELD_SIGMA))
+    return _agreed(witnesses)
+
+
+def weigh_from_above(eyes: Eyes, photo: Photo, calibration: Calibration) -> Scale:
+    """The network has no say, as it puts any flat surface about as far away as a floor."""
+    stage, labels = calibration.stage, tuple(label for label in common_labels() if label in LYING)
+    away_m = float(np.median(stage.depth_m))
+    witnesses = [(np.log(ABOVE_M / away_m), ABOVE_SIGMA)]
+    boxes, scores = eyes.scored_boxes(photo, labels)
+    for found in distinct(boxes, scores.max(-1), eyes.detector.present_score)[:MOST_ANCHORS]:
+        usual = typical(labels[scores[found.index].argmax()])
+        long_m = np.ptp(np.reshape(found.box_xyxy, (2, 2)), axis=0).max() * away_m / stage.camera.focal_px
+        witnesses.append((np.log(usual.sides_m.max() / long_m), math.hypot(usual.overall_sigma, LYING_SIGMA)))
+    return _agreed(witnesses)
+
+
+def _agreed(witnesses: list[tuple[float, float]]) -> Scale:
     logs, (says, sigmas) = np.linspace(-2.5, 2.5, 1001), np.transpose(witnesses)
     # Heavy tails, because any witness can be far out: a toy, a photo from a balcony, a close-up.
     belief = softmax(-2 * np.log1p(((logs[:, None] - says) / sigmas) ** 2 / 3).sum(-1))

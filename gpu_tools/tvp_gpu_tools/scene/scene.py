@@ -31,7 +31,7 @@ from tvp_gpu_tools.scene.calibration import SENSOR_DEPTH_SIGMA, Calibration, cal
 from tvp_gpu_tools.scene.detection import NOT_THINGS, Detection, detect, overlap
 from tvp_gpu_tools.scene.hints import SurveyedPoint
 from tvp_gpu_tools.scene.objections import Objection
-from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh
+from tvp_gpu_tools.scene.scale import Scale, find_anchors, weigh, weigh_from_above
 from tvp_gpu_tools.scene.trimming import Trim
 from tvp_gpu_tools.scene.typical import common_labels, is_opening, typical
 from tvp_gpu_tools.solve.evidence.gravity import BY_HABIT
@@ -117,8 +117,9 @@ class Scene:
         if self.sensor:
             return Scale(1.0, SENSOR_SCALE_SIGMA)
         _ = self.lines  # A blank picture is refused before any network runs.
+        if self.is_from_above:  # This gets the depths, so that they do not queue behind the outlines.
+            return weigh_from_above(self.eyes, self.photo.trimmed, self.calibration)
         anchors = find_anchors(self.eyes, self.photo.trimmed)
-        _ = self.depth_m  # So that it does not queue behind the outlines, which are traced during the geometry.
         with alongside(lambda: self._trace(anchors)):
             found = self.calibration
             progress.report("Finding the photo's scale")
