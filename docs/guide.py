@@ -11,7 +11,7 @@ from tvp_gpu_tools.contract.advice import GUIDE
 INK, ACCENT, SOFA = "#1c1e24", "#0a7d55", np.array([0.36, 0.48, 0.66])
 BLOCKS = [(0, 2, 0.85, 0.65, 0.9), (0, 0.2, 0.62, 0, 0.65), (0.2, 1.8, 0.42, 0, 0.65), (1.8, 2, 0.62, 0, 0.65)]
 PANELS = [
-    ("A photo alone", "about 5%", "Scale comes from what\nthings usually measure."),
+    ("A photo alone", "5%, maybe 20%", "Scale comes from what\nthings usually measure."),
     ("Lay down a sheet", "about 1%", "A4 or Letter, flat, close by, all in\nview. For small things, a card."),
     ("Or step aside", "about 2%", "Take a second photo a step to\none side, and give one length."),
 ]

@@ -159,6 +159,7 @@ def test_a_pinned_sheet_measures_the_same_later(engine, span, table):
 def test_the_model_is_told_of_gauges_when_the_question_may_name_one(question):
     assert may_name_a_gauge(question)
     assert not may_name_a_gauge("How tall is the cardboard box in the centre?")
+    assert not may_name_a_gauge("Will a sofa of 210 x 95 x 80 cm go in?")
 
 
 def ask(engine, table, question, **more):

@@ -272,3 +272,17 @@ def test_a_range_is_wider_when_the_review_is_less_sure_of_the_ends(engine, ask, 
         return high - low
 
     assert width("given") < width("clear") < width("unsure")
+
+
+def test_what_is_left_of_a_size_is_as_doubtful_as_that_size(engine, ask, draft, review):
+    height = 'height = measure(image, objects["cabinet"])["height_m"]'
+    program = f'{height}\nfinal_result = {{"height_m": height, "spare_m": height - 1}}'
+    figures = {"answer_type": "figures", "estimate": {"height_m": 1.2, "spare_m": 0.2}, "programs": [program]}
+    result = answer(engine, answer(engine, ask(), draft(**figures)), review(answer=None, ends="unsure"))
+    value, ranges = result["answer"], result["intervals"]
+    assert value["spare_m"] == pytest.approx(value["height_m"] - 1, abs=1e-3)
+    assert ranges["spare_m"] == pytest.approx([each - 1 for each in ranges["height_m"]], abs=0.12)
+
+    alone = draft(estimate=0.1, programs=[f"{height}\nfinal_result = height - 1"])
+    result = answer(engine, answer(engine, ask("How much is spare?"), alone), review(answer=None, ends="unsure"))
+    assert result["interval"] == pytest.approx(ranges["spare_m"], abs=0.03)

@@ -1,9 +1,11 @@
 """A program as it ran, and what its draws say of its value."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from tvp_engine.programs.variations import STRETCH
 from tvp_engine.values.figures import fields_in, is_number
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.tool_call import ToolCall
@@ -36,6 +38,16 @@ class Run:
     """False if it also rests on something that is doubtful and yet the same on every draw."""
     draws: tuple[Any, ...] = ()
     """The value on each draw, or none."""
+    resized: tuple[Any, ...] = ()
+    """The value with all measured sizes smaller, and then larger, by `STRETCH`."""
+
+    @property
+    def levers(self) -> Any:
+        """In the value's shape, the size that each number was taken from or added to, as a gap is for its spare room.
+
+        A number that is in proportion to the measurements has none.
+        """
+        return _for_each_part([self.value, *self.resized], _lever) if self.resized else None
 
     def finding(self, unit: str | None = None, *, is_asked: bool = False) -> Finding:
         rows, has_parts = [self.value, *self.draws], isinstance(self.value, dict | list)
@@ -95,6 +107,13 @@ def _for_each_part(rows: list[Any], find: Callable[[list[Any]], Any]) -> Any:
         return None
     items = [_for_each_part(list(column), find) for column in zip(*rows, strict=True)]
     return items if any(items) else None
+
+
+def _lever(rows: list[Any]) -> float | None:
+    value, smaller, larger = rows
+    if not all(isinstance(each, float) for each in rows) or math.isclose(smaller * larger, value**2, rel_tol=1e-4):
+        return None
+    return float(abs(larger - smaller) / (STRETCH - 1 / STRETCH))
 
 
 def _first_number(value: object, or_else: float) -> float:

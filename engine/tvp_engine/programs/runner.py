@@ -8,7 +8,15 @@ from dataclasses import replace
 from tvp_engine.programs.run import Run
 from tvp_engine.programs.sandbox.monty import Outcome, Sandbox
 from tvp_engine.programs.toolbox import UNDRAWN, Toolbox
-from tvp_engine.programs.variations import Variation, drawn, other_judgements, upsets, without_judgements
+from tvp_engine.programs.variations import (
+    STRETCH,
+    Variation,
+    drawn,
+    other_judgements,
+    stretched,
+    upsets,
+    without_judgements,
+)
 from tvp_engine.settings import Settings
 from tvp_engine.values.answers import Expected
 from tvp_engine.values.definition import Definition
@@ -81,7 +89,8 @@ class Runner:
                 return replace(run, caveats=(*run.caveats, Caveat("too_slow")))
             if draw - len(draws) > MOST_FAILURES * count:
                 return replace(run, caveats=(*run.caveats, Caveat("unsteady")))
-        return replace(run, draws=tuple(draws))
+        resized = tuple(rerun(stretched(factor)).value for factor in (1 / STRETCH, STRETCH))
+        return replace(run, draws=tuple(draws), resized=resized)
 
     def _checked(self, outcome: Outcome, expected: Expected | None) -> Outcome:
         if outcome.error:

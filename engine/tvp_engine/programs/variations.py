@@ -17,10 +17,22 @@ DESCRIPTIVE = ("label", "bbox")
 """These repeat the call, and are not measured."""
 LOG_UPSETS = (2, 7)
 """Factors from 7 to 1,000, which turn any comparison round."""
+STRETCH = 1.2
+SIZE_UNITS = ("_m", "_m2", "_m3")
 
 
 def drawn(draw: int) -> Variation:
     return lambda reading: reading.result(draw)
+
+
+def stretched(factor: float) -> Variation:
+    """Every measured size larger by one factor. It tells a size in an answer from what is left over of one."""
+
+    def vary(reading: Reading) -> dict[str, JsonValue]:
+        sizes = {name: rows[0] for name, rows in reading.uncertain.items() if name.endswith(SIZE_UNITS)}
+        return reading.result() | {name: (size * factor).tolist() for name, size in sizes.items()}
+
+    return vary
 
 
 def upsets(is_chosen: Choice) -> Iterator[Variation]:

@@ -102,7 +102,8 @@ def answer(attempt: Attempt, verdict: Review | None, best: Run | None, rating: f
 def agreed(attempt: Attempt, ends: Ends) -> Answered:
     """With no review. It leaves out the survey, which its model has only just written, and the tool's own calls."""
     result = answer(attempt, Review.model_construct(ends=ends, reason=AGREED), attempt.runs[0])
-    return result.model_copy(update={"reviewed": False, "survey": None, "trace": (result.trace or [])[:1]})
+    less = {"measured": None, "by_eye": None} if isinstance(result.answer, dict) else {}  # The trace has the figures.
+    return result.model_copy(update={"reviewed": False, "survey": None, "trace": (result.trace or [])[:1], **less})
 
 
 def by_eye(attempt: Attempt, reason: str) -> Answered:

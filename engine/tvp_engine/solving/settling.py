@@ -6,7 +6,7 @@ from typing import Any
 
 from tvp_engine.programs.run import Run
 from tvp_engine.values.answers import Value, rounded
-from tvp_engine.values.figures import is_number, unit_of_field
+from tvp_engine.values.figures import is_number, part_of, unit_of_field
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.results import Basis
 from tvp_engine.values.weighing import CAREFUL_ENDS_SIGMA, ENDS_SIGMA, Ends, chance_of_measured, weighed, widened
@@ -28,14 +28,13 @@ def settle(
     `is_counted` says that the run holds the eye's estimate already.
     """
     found, basis = _weighed(run, by_eye, trusted, unit, is_counted=is_counted, is_asked=ends is not None)
-    if ends is None:
-        return found, basis
-    sigma = (CAREFUL_ENDS_SIGMA if run and run.look.space.gauged else ENDS_SIGMA)[ends]
+    if ends is None or run is None or found.fits:  # A fit states its own ranges, and a second set would be at odds.
+        return replace(found, value=rounded(found.value)) if isinstance(found.value, dict) else found, basis
+    sigma = (CAREFUL_ENDS_SIGMA if run.look.space.gauged else ENDS_SIGMA)[ends]
     if isinstance(found.value, dict):
-        return replace(
-            found, value=rounded(found.value), intervals=_widened(found.value, found.intervals, sigma)
-        ), basis
-    return replace(found, interval=_widened(found.value, found.interval, sigma)), basis
+        intervals = _widened(found.value, found.intervals, sigma, run.levers)
+        return replace(found, value=rounded(found.value), intervals=intervals), basis
+    return replace(found, interval=_widened(found.value, found.interval, sigma, run.levers)), basis
 
 
 def disagrees(run: Run, by_eye: Value | None, unit: str | None) -> bool:
@@ -60,14 +59,14 @@ def _is_far(value: Any, interval: list[float] | None, by_eye: Any, unit: str | N
     return not (is_in_range or math.isclose(value, by_eye, rel_tol=most))
 
 
-def _widened(value: Any, ranges: Any, sigma: float) -> Any:
+def _widened(value: Any, ranges: Any, sigma: float, levers: Any) -> Any:
     if not ranges:
         return ranges
     if isinstance(value, dict):
-        return {name: _widened(value[name], each, sigma) for name, each in ranges.items()}
+        return {name: _widened(value[name], each, sigma, part_of(levers, name)) for name, each in ranges.items()}
     if isinstance(value, list):
-        return [_widened(*pair, sigma) for pair in zip(value, ranges, strict=True)]
-    return widened(value, ranges, sigma) if isinstance(value, float) else ranges
+        return [_widened(value[at], each, sigma, part_of(levers, at)) for at, each in enumerate(ranges)]
+    return widened(value, ranges, sigma, levers) if isinstance(value, float) else ranges
 
 
 def _weighed_figures(found: Finding, by_eye: dict[str, Any]) -> tuple[Finding, Basis]:
@@ -94,11 +93,15 @@ def _weighed(
     if by_eye is None or trusted == "measurement":
         return found, "measurement"
     if isinstance(by_eye, dict):
-        return (found, "both") if is_counted else _weighed_figures(found, by_eye)
+        if is_counted or run.levers:
+            return found, "both" if is_counted else "measurement"
+        return _weighed_figures(found, by_eye)
     if isinstance(by_eye, float):
         if is_counted or not found.interval:
             return found, "both" if is_counted else "measurement"
         value, ends = weighed(found.value, found.interval, by_eye)
+        if run.levers:  # The eye is about 11% out on the whole size, and so no surer of what is left of it.
+            ends = [min(ends[0], found.interval[0]), max(ends[1], found.interval[1])]
         return replace(found, value=rounded(value), interval=ends), "both"
     if by_eye == found.value:
         return found, "both"

@@ -42,6 +42,11 @@ def fields_in(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
+def part_of(whole: Any, key: str | int) -> Any:
+    """Of what is known about a value's parts, such as their ranges, which may be nothing."""
+    return whole.get(key) if isinstance(whole, dict) else whole[key] if whole else None
+
+
 def units_in(value: Any) -> dict[str, str]:
     return {name: unit for name, each in fields_in(value) if is_number(each) and (unit := unit_of_field(name))}
 

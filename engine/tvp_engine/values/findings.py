@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvp_engine.values.answers import in_words, same
-from tvp_engine.values.figures import is_number, unit_of_field
+from tvp_engine.values.figures import is_number, part_of, unit_of_field
 from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat, caveats_in_words
 from tvp_gpu_tools.contract.reading import Reading
@@ -77,7 +77,7 @@ def _listing(value: dict[str, Any] | list[Any], intervals: Any, probabilities: A
     shown = []
     for key, each in value.items() if isinstance(value, dict) else enumerate(value[:MOST_LISTED]):
         own_unit = unit_of_field(key) if isinstance(key, str) else unit
-        ends, chance = (_part(doubts, key) for doubts in (intervals, probabilities))
+        ends, chance = (part_of(doubts, key) for doubts in (intervals, probabilities))
         if isinstance(each, dict | list):
             words = f"[{_listing(each, ends, chance, own_unit)}]"
         else:
@@ -86,7 +86,3 @@ def _listing(value: dict[str, Any] | list[Any], intervals: Any, probabilities: A
             f"{_name_in_words(key)}{' ' if is_number(each) else ': '}{words}" if isinstance(key, str) else words
         )
     return ", ".join(shown) + (" and more" if len(shown) < len(value) else "")
-
-
-def _part(doubts: Any, key: str | int) -> Any:
-    return doubts.get(key) if isinstance(doubts, dict) else doubts[key] if doubts else None

@@ -47,12 +47,13 @@ def weighed(measured: float, ends: list[float], by_eye: float) -> tuple[float, l
     return value, new_ends
 
 
-def widened(value: float, interval: list[float], ends_sigma: float) -> list[float]:
+def widened(value: float, interval: list[float], ends_sigma: float, lever: float | None = None) -> list[float]:
+    """`lever` is the size that has the doubt, if that is not the value: 7% of a gap is far more of its spare room."""
     reach = SIGMAS_TO_90 * ends_sigma
-    if min(value, *interval) > 0:
+    if min(value, *interval) > 0 and not lever:
         return [float(each) for each in value * np.exp([-1, 1] * np.hypot(np.log(np.divide(interval, value)), reach))]
-    below, above = np.hypot(np.subtract(interval, value), reach * value).tolist()
-    return [max(value - below, 0.0) if interval[0] >= 0 else value - below, value + above]
+    below, above = np.hypot(np.subtract(interval, value), reach * (lever or value)).tolist()
+    return [max(value - below, 0.0) if interval[0] >= 0 and not lever else value - below, value + above]
 
 
 def chance_of_measured(probability: float) -> float:

@@ -85,7 +85,8 @@ def is_coin(label: str) -> bool:
 
 
 def may_name_a_gauge(question: str) -> bool:
-    """By a word for one, or by two sides with a unit."""
+    """By a word for one, or by two sides with a unit. Three sides are those of a thing that has to fit."""
+    question = re.sub(r"([\d.,]+[a-z\"' ]{0,7}(x|by|\N{MULTIPLICATION SIGN}) ?){2}[\d.,]+", "", question)
     words = r"a[345]|sheet|paper|card|coin|penny|cent|quarter|nickel|dime|euro"
     sides = r"\d[a-z\"' ]{0,7}(x|by|\N{MULTIPLICATION SIGN}) ?[\d.,]+ ?(mm|cm|m|in|inch|inches|ft|feet)"
     return bool(re.search(rf"\b({words})\b|{sides}\b|[\N{{EURO SIGN}}\N{{POUND SIGN}}]", question, re.IGNORECASE))

@@ -53,10 +53,15 @@ def interval(rows: ArrayLike) -> list[float]:
     return [float(min(low, values[0])), float(max(high, values[0]))]
 
 
-def metres(rows: ArrayLike) -> str:
-    """Or millimetres, for something small that is known that well."""
+def is_in_mm(rows: ArrayLike) -> bool:
+    """Whether a length is small, and known well enough to be given in millimetres."""
     values = np.asarray(rows, float)
-    if 0 < abs(values[0]) < SMALL_M and np.ptp(interval(values)) < SMALL_M / 6:
+    return bool(0 < abs(values[0]) < SMALL_M and np.ptp(interval(values)) < SMALL_M / 6)
+
+
+def metres(rows: ArrayLike) -> str:
+    values = np.asarray(rows, float)
+    if is_in_mm(values):
         return in_words(1000 * values[0], "mm", interval(1000 * values))
     return in_words(values[0], "m", interval(values))
 

@@ -85,8 +85,8 @@ class Look:
     def attend(self, places: Sequence[Thing | Spot] | None = None) -> None:
         """Before these are measured, or with None anything at all: move to a space that can place them."""
         if (space := self.space.for_places(places)) is not self.space:
+            self.sketch.rub_out_reference(self.reference.points if self.reference else None)
             self.space, self._moved_late = space, self._moved_late or bool(self.sketch.marks_px)
-            self.sketch.rims.clear()
             vars(self).pop("_scaling", None)
 
     def introduce(self, things: Iterable[Thing]) -> None:

@@ -69,6 +69,10 @@ class Sketch:
     def rim(self, outline_px: Floats, caption: str) -> None:
         self.rims[outline_px.tobytes()] = outline_px, caption
 
+    def rub_out_reference(self, ends_px: Sequence[list[float]] | None) -> None:
+        self.rims.clear()
+        self.spans = {key: span for key, span in self.spans.items() if span.marks_px is not ends_px}
+
     def polygon(self, polygon: Polygon) -> None:
         self.polygons[polygon.corners_px.tobytes()] = polygon
 

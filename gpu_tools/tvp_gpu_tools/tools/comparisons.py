@@ -8,7 +8,7 @@ from tvp_gpu_tools.contract.arguments import Spot
 from tvp_gpu_tools.contract.arrays import Floats
 from tvp_gpu_tools.contract.caveats import Caveats, joined
 from tvp_gpu_tools.contract.errors import UserError
-from tvp_gpu_tools.contract.reading import Reading, decimals, metres
+from tvp_gpu_tools.contract.reading import Reading, is_in_mm, metres
 from tvp_gpu_tools.contract.units import on_label
 from tvp_gpu_tools.geometry.between import horizontal_gap, vertical_gap_m
 from tvp_gpu_tools.geometry.box import Box
@@ -55,7 +55,8 @@ def distance_of(pair: Pair) -> Reading:
     low, high = (np.array([box.base_m[0, 1] + rise * box.sides_m[0, 1] for box in (first, second)]) for rise in (0, 1))
     span = ends[0] + np.clip(low.max(), low, high)[:, None] * [0, 1, 0]
     if gap[0] > 0:
-        look.sketch.span(span / look.scale[0], f"{gap[0]:.{decimals(gap[0])}f} m", [a.mark_px, b.mark_px])
+        caption = on_label(gap[0], "mm" if is_in_mm(gap) else "m")
+        look.sketch.span(span / look.scale[0], caption, [a.mark_px, b.mark_px])
     offset = second.center_m[0] - first.center_m[0]
     sideways = ends[0, 1] - ends[0, 0] if across[0] > 0 else offset * [1, 0, 1]
     upwards = UP * np.sign(offset[1])

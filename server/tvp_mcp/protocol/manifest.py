@@ -24,9 +24,9 @@ To zoom in first, call view. With each later question, pass the last one's job_i
 - done: give the person the summary, with its range, and say whether it was measured or judged by eye.
 - error: the summary names the cause and the fix.
 
-A photo alone is good to about 5%. For 1%, the person lays a sheet of A4 or Letter paper beside the thing (a bank \
-card or coin if it is small), or adds a photo from a step aside and one real length. Name these in the question or in \
-known. measure, distance, will_fit and the others answer directly, with no reply step. Each \
+A photo alone is usually 5% out, but may be 20%. For 1%, the person lays a sheet of A4 or Letter paper beside the \
+thing (a bank card or coin if it is small), or adds a photo from a step aside and one real length. Name these in the \
+question or in known. measure, distance, will_fit and the others answer directly, with no reply step. Each \
 takes image (a path or URL) and known as solve_spatial does, and pictures=false saves tokens. Pixels are those of the \
 upright photo unless you pass your [width, height] as image_size, lengths are metres, and view shows pixel ticks. \
 A result's pictures and files are paths that the person can open.
