@@ -286,3 +286,18 @@ def test_what_is_left_of_a_size_is_as_doubtful_as_that_size(engine, ask, draft, 
     alone = draft(estimate=0.1, programs=[f"{height}\nfinal_result = height - 1"])
     result = answer(engine, answer(engine, ask("How much is spare?"), alone), review(answer=None, ends="unsure"))
     assert result["interval"] == pytest.approx(ranges["spare_m"], abs=0.03)
+
+
+def test_a_yes_is_no_surer_than_the_size_that_it_rests_on(engine, ask, draft, review):
+    def likely(ends, needed_m):
+        height = 'height = measure(image, objects["cabinet"])["height_m"]'
+        program = f'{height}\nfinal_result = {{"height_m": height, "enough": height > {needed_m}}}'
+        figures = draft(answer_type="figures", unit="cm", estimate={"height_m": 1.2}, programs=[program])
+        request = answer(engine, ask(f"Is it over {needed_m}, with ends {ends}?"), figures)
+        result = answer(engine, request, review(answer=None, ends=ends))
+        assert result["answer"]["enough"] and not result["unit"]
+        return result.get("probabilities", {}).get("enough", 1), result["intervals"]["height_m"][0]
+
+    (given, _), (unsure, least_m) = likely("given", 1.0), likely("unsure", 1.0)
+    assert least_m < 1.0 and 0.5 < unsure < 0.95 and unsure < given
+    assert likely("unsure", 0.2)[0] == 1

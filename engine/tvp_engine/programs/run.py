@@ -1,20 +1,24 @@
 """A program as it ran, and what its draws say of its value."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from tvp_engine.programs.variations import STRETCH
 from tvp_engine.values.figures import fields_in, is_number
 from tvp_engine.values.findings import Finding
 from tvp_engine.values.tool_call import ToolCall
+from tvp_engine.values.weighing import less_sure
 from tvp_gpu_tools.contract.advice import Advice
 from tvp_gpu_tools.contract.caveats import Caveat
 from tvp_gpu_tools.contract.errors import UserError
 from tvp_gpu_tools.contract.reading import Reading, interval
 from tvp_gpu_tools.scene.look import Look
 from tvp_gpu_tools.tools.narrowing import cheapest
+
+SURE = 0.95
+"""Among several figures, a word that is surer than this and the same on every draw is given no probability."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class Run:
     """False if it also rests on something that is doubtful and yet the same on every draw."""
     draws: tuple[Any, ...] = ()
     """The value on each draw, or none."""
-    resized: tuple[Any, ...] = ()
-    """The value with all measured sizes smaller, and then larger, by `STRETCH`."""
+    resized: Mapping[float, Any] = field(default_factory=dict)
+    """The value with all measured sizes multiplied by each of some factors, nearest to one first."""
 
     @property
     def levers(self) -> Any:
@@ -47,7 +51,29 @@ class Run:
 
         A number that is in proportion to the measurements has none.
         """
-        return _for_each_part([self.value, *self.resized], _lever) if self.resized else None
+        if not self.resized:
+            return None
+        return _for_each_part([self.value, self.resized[1 / STRETCH], self.resized[STRETCH]], _lever)
+
+    def probabilities_with(self, ends_sigma: float) -> Any:
+        """In the value's shape, how likely each word or boolean is if the sizes have this much more doubt."""
+        if not (self.resized and self.has_probability):
+            return None
+        count = 1 + len(self.draws)
+
+        def likely(rows: list[Any]) -> float | None:
+            if not isinstance(rows[0], str | bool) or (probability := self._probability(rows[:count])) is None:
+                return None
+            kept = 0.0
+            for factor, resized in zip(self.resized, rows[count:], strict=True):
+                if resized != rows[0]:
+                    probability = less_sure(probability, (kept + abs(math.log(factor))) / 2, ends_sigma)
+                    break
+                kept = math.log(factor) if factor > 1 else kept
+            is_in_doubt = probability < SURE or self._doubt(rows[:count])
+            return probability if is_in_doubt or not isinstance(self.value, dict) else None
+
+        return _for_each_part([self.value, *self.draws, *self.resized.values()], likely)
 
     def finding(self, unit: str | None = None, *, is_asked: bool = False) -> Finding:
         rows, has_parts = [self.value, *self.draws], isinstance(self.value, dict | list)

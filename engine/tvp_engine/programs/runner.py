@@ -10,6 +10,7 @@ from tvp_engine.programs.sandbox.monty import Outcome, Sandbox
 from tvp_engine.programs.toolbox import UNDRAWN, Toolbox
 from tvp_engine.programs.variations import (
     STRETCH,
+    STRETCHES,
     Variation,
     drawn,
     other_judgements,
@@ -21,6 +22,7 @@ from tvp_engine.settings import Settings
 from tvp_engine.values.answers import Expected
 from tvp_engine.values.definition import Definition
 from tvp_engine.values.example import Example
+from tvp_engine.values.figures import fields_in
 from tvp_engine.values.objects import Objects, things_in
 from tvp_engine.values.tool_call import ToolCall
 from tvp_gpu_tools.contract import progress
@@ -89,7 +91,9 @@ class Runner:
                 return replace(run, caveats=(*run.caveats, Caveat("too_slow")))
             if draw - len(draws) > MOST_FAILURES * count:
                 return replace(run, caveats=(*run.caveats, Caveat("unsteady")))
-        resized = tuple(rerun(stretched(factor)).value for factor in (1 / STRETCH, STRETCH))
+        has_words = any(isinstance(part, str | bool) for _, part in fields_in(run.value))
+        factors = [factor for each in (STRETCHES if has_words else [STRETCH]) for factor in (1 / each, each)]
+        resized = {factor: rerun(stretched(factor)).value for factor in factors}
         return replace(run, draws=tuple(draws), resized=resized)
 
     def _checked(self, outcome: Outcome, expected: Expected | None) -> Outcome:

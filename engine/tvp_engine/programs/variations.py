@@ -18,6 +18,8 @@ DESCRIPTIVE = ("label", "bbox")
 LOG_UPSETS = (2, 7)
 """Factors from 7 to 1,000, which turn any comparison round."""
 STRETCH = 1.2
+STRETCHES = (1.01, 1.02, 1.035, 1.05, 1.075, 1.1, 1.15, STRETCH, 1.3)
+"""Enough to tell how far the sizes must be out for a yes to become a no."""
 SIZE_UNITS = ("_m", "_m2", "_m3")
 
 

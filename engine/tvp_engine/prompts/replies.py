@@ -105,7 +105,15 @@ class Text(Reply, frozen=True):
     text: str
 
 
-class Draft(Reply, Expected, frozen=True):
+class Typed(Expected, frozen=True):
+    @property
+    def expected(self) -> Expected:
+        """Figures have no one unit, as each has its own in its name."""
+        unit = None if self.answer_type == "figures" else self.unit or None
+        return Expected(answer_type=self.answer_type, unit=unit, options=self.options)
+
+
+class Draft(Reply, Typed, frozen=True):
     answer_type: AnswerType = "text"
     estimate: Value | bool | None = None
     mark: Mark | None = None
@@ -117,10 +125,6 @@ class Draft(Reply, Expected, frozen=True):
     reason: str = ""
     unanswerable: str | None = None
 
-    @property
-    def expected(self) -> Expected:
-        return Expected(answer_type=self.answer_type, unit=self.unit or None, options=self.options)
-
     @model_validator(mode="after")
     def _answers_something(self) -> Self:
         if not self.unanswerable:
@@ -130,7 +134,7 @@ class Draft(Reply, Expected, frozen=True):
         return self
 
 
-class Marking(Reply, Expected, frozen=True):
+class Marking(Reply, Typed, frozen=True):
     """A learned tool's arguments. With no tool, it says that none fits."""
 
     tool: str | None = None
@@ -143,10 +147,6 @@ class Marking(Reply, Expected, frozen=True):
     objects: ObjectsInPicture = Field({}, validation_alias="places")
     values: dict[str, JsonValue] = {}
     answer: ProgramOnObjects = "result"
-
-    @property
-    def expected(self) -> Expected:
-        return Expected(answer_type=self.answer_type, unit=self.unit or None, options=self.options)
 
     @property
     def program(self) -> str:

@@ -33,7 +33,10 @@ def settle(
     sigma = (CAREFUL_ENDS_SIGMA if run.look.space.gauged else ENDS_SIGMA)[ends]
     if isinstance(found.value, dict):
         intervals = _widened(found.value, found.intervals, sigma, run.levers)
-        return replace(found, value=rounded(found.value), intervals=intervals), basis
+        probabilities = run.probabilities_with(sigma) if basis != "eye" else None
+        return replace(found, value=rounded(found.value), intervals=intervals, probabilities=probabilities), basis
+    if found.probability and (chance := run.probabilities_with(sigma)):
+        found = replace(found, probability=min(found.probability, chance))
     return replace(found, interval=_widened(found.value, found.interval, sigma, run.levers)), basis
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtr, ndtri, softmax
 
 EYE_SIGMA = 0.11
 """Of the logarithm of a frontier model's estimate of a length or a ratio."""
@@ -54,6 +54,13 @@ def widened(value: float, interval: list[float], ends_sigma: float, lever: float
         return [float(each) for each in value * np.exp([-1, 1] * np.hypot(np.log(np.divide(interval, value)), reach))]
     below, above = np.hypot(np.subtract(interval, value), reach * (lever or value)).tolist()
     return [max(value - below, 0.0) if interval[0] >= 0 and not lever else value - below, value + above]
+
+
+def less_sure(probability: float, turning: float, ends_sigma: float) -> float:
+    """The probability of a choice that becomes another when the sizes are out by the share `turning`."""
+    if probability <= 0.5:
+        return probability
+    return float(ndtr(turning / np.hypot(turning / ndtri(probability), ends_sigma)))
 
 
 def chance_of_measured(probability: float) -> float:
