@@ -19,7 +19,7 @@ from data import DATA, rows
 from resized import saved_copy, two_objects
 
 SIZES = {"0.3 MP": 640, "48 MP": 8000}
-NOT_IN_THE_VIEW = ("view",)
+NOT_IN_THE_VIEW = ("view", "inventory")
 
 
 def span(pixels, **more):

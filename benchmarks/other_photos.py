@@ -68,7 +68,8 @@ def pairs():
 
 
 def speed():
-    """From the two files to the first span. A pair whose reference is out of the second photo needs the networks."""
+    """From the two files to a span. One with an end that the second photo does not clearly show needs the networks."""
+    OUT.mkdir(exist_ok=True)
     for row in rows("two-photos/spans.jsonl"):
         small = [DATA / "two-photos" / name for name in (row["image"], *row["other_photos"])]
         big, times = [OUT / f"big-{path.name}" for path in small], PHONE_PX / Image.open(small[0]).width
@@ -84,13 +85,14 @@ def speed():
 
 
 def _timed(first, known, spans, others):
+    times = []
     for span in spans:
         blind = SceneCache(Perception(Networks(), OUT / "no-cache"))
-        wall, processor = time.perf_counter(), time.process_time()
+        start = time.perf_counter()
         with suppress(UserError), at_most(May.READ_THE_CACHE):
             list(measured(first, known, [span], others, blind))
-            return f"{time.perf_counter() - wall:.2f} s, {time.process_time() - processor:.2f} s of processor time"
-    return "needs the networks"
+            times.append(time.perf_counter() - start)
+    return f"{len(times)} of {len(spans)} spans need no network" + (f", {np.median(times):.2f} s" if times else "")
 
 
 def steady_depths(row):

@@ -39,9 +39,10 @@ async def through_mcp(client, environment, calls):
 
 
 def stock_passes(images):
-    """Seconds and CPU seconds for each. The first photo is run once more beforehand, to warm it up."""
+    """The median of the seconds, and of the CPU seconds. The first photo is run once more beforehand, to warm it up."""
     command = [sys.executable, Path(__file__).with_name("stock.py"), images[0], *images]
-    return list(map(json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines()))[1:]
+    passes = map(json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines()[1:])
+    return tuple(map(statistics.median, zip(*passes, strict=True)))
 
 
 def report(what, times, stock):
@@ -97,7 +98,7 @@ async def main():
     print(f"{os.cpu_count()} cores, with a load of {os.getloadavg()[0]:.1f} to begin with")
     with own_worker() as (folder, environment):
         calls = {name: two_objects(folder, px, PHOTOS, portrait=portrait) for name, (px, portrait) in SIZES.items()}
-        stock = dict(zip(SIZES, stock_passes([each[0]["image"] for each in calls.values()]), strict=True))
+        stock = {name: stock_passes([each["image"] for each in calls[name]]) for name in SIZES}
         await surveys(stock)
         await objects(folder, environment, calls, stock)
 

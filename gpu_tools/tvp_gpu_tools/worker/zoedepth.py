@@ -26,6 +26,10 @@ class ZoeDepth:
         self._preprocessing = preprocessing(folder)
         self._model = model = load(MODEL_FOR_DEPTH_ESTIMATION_MAPPING, folder, placement.loading_dtype)
         _skip_the_last_enlargement(model.relative_head)
+        for layer in model.neck.fusion_stage.layers:
+            # Projecting a pixel's channels gives the same before an enlargement as after it, for a quarter of the work.
+            layer.residual_layer2 = nn.Sequential(layer.residual_layer2, layer.projection)
+            layer.projection = nn.Identity()
         for layer in model.backbone.beit.layers:
             layer.relative_position_bias = PositionBias(layer.relative_position_bias)
         placement.place(model, model.backbone.beit.layers, model.neck, model.relative_head)
