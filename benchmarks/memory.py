@@ -13,7 +13,7 @@ import anyio
 from client import command, connect, megabytes, own_worker, timed, workers
 from resized import two_objects
 
-ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 3
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 12
 IDLE_S = 5
 
 

@@ -17,7 +17,7 @@ from tvp_gpu_tools.contract.arrays import Arrays
 from tvp_gpu_tools.files import checksum
 from tvp_gpu_tools.ledger import Ledger
 
-MEMORY_BYTES = 128 * 2**20
+MEMORY_BYTES = 24 * 2**20
 UNREADABLE = (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError)
 NAME = re.compile(r"([0-9a-f]{32}|text)-[0-9a-f]{24}\.npz")
 EARLIER_CONTENTS = (

@@ -25,16 +25,19 @@ from tvp_gpu_tools.scene.suitability import Vouched
 from tvp_gpu_tools.scene.surveyed_space import SurveyedSpace
 from tvp_gpu_tools.solve.evidence.lens import Lens
 
+SCENES = 4
+"""Each holds about 20 MB, and is worked out again from the networks' cached results in half a second."""
+
 
 class SceneCache:
     def __init__(self, eyes: Eyes) -> None:
         self._eyes = eyes
         self._photos: Memory[Photo] = Memory(12)
-        self._scenes: Memory[Scene] = Memory(8)
-        self._spaces: Memory[Space] = Memory(8)
-        self._surveyed: Memory[Space] = Memory(16)
+        self._scenes: Memory[Scene] = Memory(SCENES)
+        self._spaces: Memory[Space] = Memory(SCENES)
+        self._surveyed: Memory[Space] = Memory(3 * SCENES)
         self._traces: Memory[Trace] = Memory(16)
-        self._stepped: Memory[SteppedSpace] = Memory(8)
+        self._stepped: Memory[SteppedSpace] = Memory(SCENES)
         self._pairings: Memory[Pairing] = Memory(4)
         self._others: Memory[OtherPhotos] = Memory(4)
 

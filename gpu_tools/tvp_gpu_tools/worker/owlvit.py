@@ -17,7 +17,8 @@ class OwlVit:
         self._preprocessing = preprocessing(folder)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = load(MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING, folder, placement.loading_dtype)
-        placement.place(self._model, self._model.owlvit.vision_model.encoder)
+        towers = self._model.owlvit
+        placement.place(self._model, towers.vision_model.encoder, towers.text_model.encoder)
         # In half precision the heads would round a box to several pixels.
         self._model.box_head.float()
         self._model.class_head.float()
