@@ -66,12 +66,13 @@ async def surveys(stock):
             print(f"Workers: {len(workers(environment))}. Downloaded: {(folder / 'weights').exists()}")
 
 
-async def objects(folder, environment, calls, stock):
-    """Each way in has a data folder of its own, so the same photos are new to each."""
-    warm_up, quiet = two_objects(folder, 600, 1)[0], {}
+async def objects(folder, environment, calls):
+    """Gives the baselines. Each way in has a data folder of its own, so the same photos are new to each."""
+    warm_up, quiet, stock = two_objects(folder, 600, 1)[0], {}, {}
     async with connect(environment) as client:
         print(f"A first call, which loads the networks: {(await timed(client, 'distance', **warm_up))[0]:.1f} s")
         for name in SIZES:
+            stock[name] = stock_passes([each["image"] for each in calls[name]])
             quiet[name] = await through_mcp(client, environment, calls[name])
             report(f"{name}, two objects", quiet[name], stock[name])
         report(
@@ -92,15 +93,15 @@ async def objects(folder, environment, calls, stock):
             for name in ("0.3 MP", "48 MP"):
                 seconds = (await through_mcp(client, environment, calls[name]))[0]
                 print(f"{name}, beside two busy processes: {seconds:.2f} s, {seconds / quiet[name][0]:.2f}x as long")
+    return stock
 
 
 async def main():
     print(f"{os.cpu_count()} cores, with a load of {os.getloadavg()[0]:.1f} to begin with")
     with own_worker() as (folder, environment):
         calls = {name: two_objects(folder, px, PHOTOS, portrait=portrait) for name, (px, portrait) in SIZES.items()}
-        stock = {name: stock_passes([each["image"] for each in calls[name]]) for name in SIZES}
-        await surveys(stock)
-        await objects(folder, environment, calls, stock)
+        stock = await objects(folder, environment, calls)
+    await surveys(stock)
 
 
 if __name__ == "__main__":
