@@ -301,3 +301,11 @@ def test_a_yes_is_no_surer_than_the_size_that_it_rests_on(engine, ask, draft, re
     (given, _), (unsure, least_m) = likely("given", 1.0), likely("unsure", 1.0)
     assert least_m < 1.0 and 0.5 < unsure < 0.95 and unsure < given
     assert likely("unsure", 0.2)[0] == 1
+
+
+def test_the_margin_of_a_fit_is_as_doubtful_as_the_size_that_was_measured(engine, ask, draft, review):
+    fit = 'fit = will_fit(image, objects["cabinet"], space="100 cm", side="width")'
+    program = f'{fit}\nfinal_result = {{"width_m": fit["needed_m"], "spare_m": fit["margin_m"]}}'
+    figures = draft(answer_type="figures", estimate={"width_m": 0.9, "spare_m": 0.1}, programs=[program])
+    ranges = answer(engine, answer(engine, ask(), figures), review(answer=None, ends="unsure"))["intervals"]
+    assert ranges["spare_m"] == pytest.approx([1 - each for each in ranges["width_m"][::-1]], abs=0.1)

@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from pydantic import JsonValue
 
 from tvp_gpu_tools.contract.reading import Reading
@@ -28,11 +29,17 @@ def drawn(draw: int) -> Variation:
 
 
 def stretched(factor: float) -> Variation:
-    """Every measured size larger by one factor. It tells a size in an answer from what is left over of one."""
+    """Every measured size larger by one factor. It tells a size in an answer from what is left over of one.
+
+    A size that is the same on every draw was given, and stays as it is.
+    """
 
     def vary(reading: Reading) -> dict[str, JsonValue]:
         sizes = {name: rows[0] for name, rows in reading.uncertain.items() if name.endswith(SIZE_UNITS)}
-        return reading.result() | {name: (size * factor).tolist() for name, size in sizes.items()}
+        gains = {name: size * (factor - 1) * np.ptp(reading.uncertain[name], 0).any() for name, size in sizes.items()}
+        if "margin_m" in gains:
+            gains["margin_m"] = gains["available_m"] - gains["needed_m"]
+        return reading.result() | {name: (size + gains[name]).tolist() for name, size in sizes.items()}
 
     return vary
 
