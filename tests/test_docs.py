@@ -32,8 +32,9 @@ def test_example_commands_and_arguments_are_accepted():
     ]
     assert {parser().parse_args(shlex.split(line)).command for line in commands} > {"ask", "call"}
     assert len([Known(**json.loads(text)) for text in re.findall(r"^\| `(\{\".*?\})`", USAGE, re.M)]) > 5
-    (survey,) = re.findall(r"```json\n(.*?)```", USAGE, re.DOTALL)
-    assert not Known(survey=json.loads(survey)).survey.undefined
+    marked, survey = map(json.loads, re.findall(r"```json\n(.*?)```", USAGE, re.DOTALL))
+    assert not Known(survey=survey).survey.undefined
+    assert Known(survey=marked, other_photos=["b.jpg", "c.jpg"]).survey.points["corner"].other_pixels
 
 
 def test_every_error_code_is_listed():

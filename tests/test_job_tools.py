@@ -108,7 +108,8 @@ def test_a_tool_that_fits_needs_one_short_request_unless_the_eye_disagrees(engin
     result = play(engine, request, marking(1.1 * front_m2, coats=3))
     assert (result["usage"], result["reviewed"]) == ({"model_calls": 1}, False)
     assert result["answer"]["paint_l"] == pytest.approx(0.3 * front_m2, rel=0.05)
-    one = {"answer_type": "number", "unit": "ml", "estimate": 200 * front_m2, "answer": 'result["paint_l"] * 1000'}
+    one = {"answer_type": "number", "unit": "ml", "estimate": 200 * front_m2}
+    one["answer"] = "math.ceil(result['paint_l'] * 1e3)"
     assert play(engine, ask(), marking(0) | one)["answer"] == pytest.approx(200 * front_m2, rel=0.05)
     assert "You check the evidence" in play(engine, ask(), marking(2 * front_m2))["prompt"]
     assert "no 'colour'" in play(engine, ask(), marking(front_m2, colour="red"))["summary"]

@@ -152,7 +152,10 @@ class Marking(Reply, Typed, frozen=True):
     def program(self) -> str:
         places = [f'{name}=objects["{name}"]' for name in self.objects]
         call = f"{self.tool}({', '.join(['image', *places, *(f'{n}={v!r}' for n, v in self.values.items())])})"
-        return f"final_result = {call}" if self.answer == "result" else f"result = {call}\nfinal_result = {self.answer}"
+        if self.answer == "result":
+            return f"final_result = {call}"
+        imports = "import math\n" if "math." in self.answer else ""
+        return f"{imports}result = {call}\nfinal_result = {self.answer}"
 
     @model_validator(mode="before")
     @classmethod
