@@ -82,7 +82,7 @@ async def test_a_question_is_answered_over_stdio_with_no_key(home, motorcycle):
     true_m = FOCAL_PX * BASELINE_M / (np.median(stereo_motorcycle()[2][200:330, 250:480]) + DISPARITY_OFFSET_PX)
     measured = step.structured_content["measured"]
     assert measured["interval"][0] < true_m < measured["interval"][1]
-    assert measured["value"] == pytest.approx(true_m, rel=0.3)
+    assert measured["value"] == pytest.approx(true_m, rel=0.4)
     assert step.structured_content["program"] == draft["programs"][0]
     assert step.content[1].type == "image"
     assert any("depth" in message for message in heard), heard

@@ -186,6 +186,7 @@ def test_an_evaluation_stops_short_of_the_users_file(dataset, tmp_path, name):
 def test_a_report_replaces_ours_from_before_the_ledger_but_not_one_that_was_edited(dataset, tmp_path):
     Evaluation(dataset[0], out := tmp_path / "out").report(dataset[1])
     shutil.rmtree(out / LEDGER)
+    (out / "answers.csv").write_bytes((out / "answers.csv").read_bytes().replace(b",failure", b""))
     dataset[1].write_text("id,prediction\n1,7\n")
     Evaluation(dataset[0], out).report(dataset[1])
     sheet = out / "answers.csv"

@@ -103,7 +103,7 @@ def test_a_place_on_a_bar_is_refused(room):
 
 def test_forgetting_a_screenshot_forgets_what_was_seen_in_its_photo(room, tmp_path, monkeypatch):
     eyes, shot = Perception(Networks(), tmp_path), screenshot(room.photo.pixels, *LAYOUTS["page"])
-    monkeypatch.setattr(eyes.worker, "call", lambda _, pixels, photo: {"depth_m": np.float32(pixels[..., 0])})
+    monkeypatch.setattr(eyes.worker, "call", lambda _, pixels, *__, photo: {"depth_m": np.float32(pixels[..., 0])})
     assert (eyes.depth_m(shot.trimmed) == room.photo.pixels[..., 0]).all()
     assert (eyes.depth_m(shot) == shot.pixels[..., 0]).all()
     eyes.forget(shot.digest)

@@ -48,7 +48,8 @@ async def test_a_remote_client_uploads_solves_and_gets_the_pictures(serve, image
         step = await settled(client, "solve_spatial", image=found["path"], question="How tall is the cabinet?")
         step = await settled(client, "reply", **reply_to(step, draft()))
         final = await client.call_tool("reply", reply_to(step, review()))
-        (address,) = final.structured_content["pictures"]
+        address, guide = final.structured_content["pictures"]
+        assert guide == "tvp://pictures/guide.jpg"
         (resource,) = (await client.read_resource(address)).contents
     assert json.loads(final.content[0].text) == final.structured_content
     assert final.structured_content["answer"] == pytest.approx(1.1, rel=0.03)
