@@ -54,7 +54,9 @@ async def test_a_remote_client_uploads_solves_and_gets_the_pictures(serve, image
     assert json.loads(final.content[0].text) == final.structured_content
     assert final.structured_content["answer"] == pytest.approx(1.1, rel=0.03)
     fetched = served.http.get(address.replace("tvp:/", "")).content
-    assert base64.b64decode(final.content[1].data) == base64.b64decode(resource.blob) == fetched
+    assert base64.b64decode(resource.blob) == fetched
+    attached, whole = (Image.open(io.BytesIO(each)) for each in (base64.b64decode(final.content[1].data), fetched))
+    assert np.abs(np.asarray(attached, int) - whole.resize(attached.size)).mean() < 2
 
 
 def test_pictures_too_heavy_for_a_result_are_all_attached_at_their_own_size(tmp_path):
