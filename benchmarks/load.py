@@ -78,11 +78,11 @@ class Load:
         question = f"How tall is the cabinet of order {number}?"
         draft = {"answer_type": "number", "estimate": 1, "objects": {"it": {"label": "cabinet"}}, "programs": [PROGRAM]}
         result = await self.call(client, "solve_spatial", image=self.photo, question=question)
-        for reply in (draft, {"ratings": [9], "answer": number}):
+        for reply in (draft, {"ratings": [9], "reason": f"Order {number}."}):
             whole = await self.call(other, "get_result", job_id=result["job_id"], whole=True)
             self.expect(question in whole["prompt"] and whole["request_id"] == result["request_id"])
             result = await self.call(other, "reply", **reply_to(result, json.dumps(reply)))
-        self.expect(result["answer"] == number)
+        self.expect(result["reason"] == f"Order {number}.")
         self.examples[result["example_id"]] = question
         await self.call(client, "rate_answer", job_id=result["job_id"], correct=True)
         self.rated.append(question.casefold())
